@@ -1,0 +1,112 @@
+import type { ToolSpec } from "../../tools/tool.js";
+
+/** A message in the shape of the chat-completions protocol. */
+export interface ChatMessage {
+  role: "system" | "user" | "assistant" | "tool";
+  content: string;
+  /** `arguments` always holds a valid JSON object. */
+  tool_calls?: { id: string; type: "function"; function: { name: string; arguments: string } }[];
+  tool_call_id?: string;
+  reasoning?: string;
+  reasoning_content?: string;
+}
+
+export interface ModelRequest {
+  messages: ChatMessage[];
+  tools: readonly ToolSpec[];
+  /** The reply has to be a tool call, where the back end can enforce that. */
+  mustCall: boolean;
+  maxTokens: number;
+  /** How many of `maxTokens` may go to thinking; 0 turns thinking off. */
+  thinkingTokens: number;
+}
+
+/** Exactly what a back end is asked. It is plain JSON, and the log keeps it. */
+export interface RequestBody {
+  messages: readonly object[];
+  [field: string]: unknown;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** As the model wrote them: possibly not JSON. */
+  arguments: string;
+}
+
+export interface TokenUsage {
+  /** The whole prompt, cached tokens included. */
+  prompt_tokens: number;
+  cached_tokens: number;
+  completion_tokens: number;
+}
+
+export interface Reply {
+  content: string;
+  reasoning: string;
+  /** The field that carried the reasoning, which is where the server expects it back. */
+  reasoning_field?: "reasoning" | "reasoning_content";
+  calls: ToolCall[];
+  /** `length`: the reply hit `maxTokens` or the end of the window. */
+  finish: "stop" | "length";
+  usage?: TokenUsage;
+}
+
+export interface ModelInfo {
+  /** Which kind of server answers, or `embedded`. */
+  provider: string;
+  model: string;
+  /** Tokens that prompt and reply share. */
+  window: number;
+  window_source: "server" | "setting" | "assumed";
+  /** False when the model is known to have no tool calling of its own. */
+  native_tools: boolean;
+}
+
+/** Progress that views show as it happens. The log leaves it out, since the reply repeats it. */
+export type StreamEvent =
+  | { type: "text" | "reasoning"; text: string }
+  | { type: "call_delta"; name: string; text: string }
+  | { type: "progress"; label: string; done?: number; total?: number; unit?: "bytes" | "tokens" };
+
+/** Something the program did on its own account, which the user should know of. */
+export interface Notice {
+  type: "notice";
+  kind: "retry" | "recovery" | "cut" | "window" | "setup" | "hint";
+  message: string;
+}
+
+export interface ModelIO {
+  signal: AbortSignal;
+  emit(event: StreamEvent | Notice): void;
+}
+
+/** One back end: an HTTP server, the embedded engine or a replayed log. Aborting rejects with the signal's reason. */
+export interface Model {
+  /** Connects or loads. Throws `ServerError` when the model cannot be used. */
+  open(io: ModelIO): Promise<ModelInfo>;
+  encode(request: ModelRequest): RequestBody;
+  /** Makes one attempt. Throws `OverflowError`, `TransientError` or `ServerError`. */
+  send(body: RequestBody, io: ModelIO): Promise<Reply>;
+}
+
+/** The prompt does not fit. The numbers are those that the back end gave. */
+export class OverflowError extends Error {
+  constructor(
+    message: string,
+    readonly window?: number,
+    readonly promptTokens?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** A failure that another attempt may not meet. */
+export class TransientError extends Error {
+  constructor(
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}

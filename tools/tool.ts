@@ -1,0 +1,103 @@
+import * as z from "zod";
+import { messageOf } from "../helpers/errors.js";
+
+/** The part of JSON Schema that every server's grammar compiler accepts. Zod enforces the rest. */
+export interface JsonSchema {
+  type?: string;
+  description?: string;
+  properties?: Record<string, JsonSchema>;
+  required?: string[];
+  items?: JsonSchema;
+  enum?: unknown[];
+}
+
+/** What the model is told about a tool. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: JsonSchema;
+}
+
+export interface ToolContext {
+  signal: AbortSignal;
+  /** The result's share of the window, in estimated tokens. Anything longer is cut in the middle. */
+  maxTokens: number;
+}
+
+export interface ToolResult {
+  ok: boolean;
+  /** What the model reads. */
+  output: string;
+  /** Part of the answer was left out to fit the window. */
+  cut?: boolean;
+  /** For the user: a unified diff of what changed. */
+  diff?: string;
+  /** For the user: the setting that would have let this succeed. */
+  hint?: string;
+}
+
+export interface ToolDefinition<Schema extends z.ZodObject> {
+  name: string;
+  description: string;
+  schema: Schema;
+  /** A thrown error goes back to the model as a failed result. */
+  run(input: z.output<Schema>, context: ToolContext): string | ToolResult | Promise<string | ToolResult>;
+}
+
+export interface Tool {
+  readonly spec: ToolSpec;
+  /** Validates the input and runs the tool. Rejects only when cancelled. */
+  call(input: unknown, context?: Partial<ToolContext>): Promise<ToolResult>;
+}
+
+const DEFAULT_RESULT_TOKENS = 4000;
+
+export function defineTool<Schema extends z.ZodObject>(definition: ToolDefinition<Schema>): Tool {
+  const { name, description, schema } = definition;
+  const parameters = simplify(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }) as FullSchema);
+  return {
+    spec: { name, description, parameters },
+    async call(input, { signal = new AbortController().signal, maxTokens = DEFAULT_RESULT_TOKENS } = {}) {
+      const parsed = schema.safeParse(withoutNulls(input, parameters), { reportInput: true });
+      if (!parsed.success) {
+        const problems = parsed.error.issues.map(describeIssue).join("; ");
+        return { ok: false, output: `${problems}. Nothing was done. Call ${name} again with that fixed.` };
+      }
+      try {
+        const result = await definition.run(parsed.data, { signal, maxTokens });
+        return typeof result === "string" ? { ok: true, output: result } : result;
+      } catch (error) {
+        signal.throwIfAborted();
+        return { ok: false, output: messageOf(error) };
+      }
+    },
+  };
+}
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const field = issue.path.join(".") || "arguments";
+  if (issue.code !== "invalid_type") return `${field}: ${issue.message}`;
+  return issue.input === undefined ? `${field} is missing` : `${field} must be of type ${issue.expected}`;
+}
+
+/** Models say null for an optional argument that they have no value for. */
+function withoutNulls(input: unknown, { required = [] }: JsonSchema): unknown {
+  if (typeof input !== "object" || input === null || Array.isArray(input)) return input;
+  return Object.fromEntries(Object.entries(input).filter(([key, value]) => value !== null || required.includes(key)));
+}
+
+type FullSchema = JsonSchema & { const?: unknown };
+
+function simplify({ type, description, properties, required, items, ...rest }: FullSchema): JsonSchema {
+  const choices = rest.enum ?? (rest.const === undefined ? undefined : [rest.const]);
+  return {
+    ...(type && { type }),
+    ...(description && { description }),
+    ...(properties && {
+      properties: Object.fromEntries(Object.entries(properties).map(([key, value]) => [key, simplify(value)])),
+    }),
+    ...(required?.length && { required }),
+    ...(items && { items: simplify(items) }),
+    ...(choices && { enum: choices }),
+  };
+}
