@@ -1,0 +1,103 @@
+import type { ModelIO, TokenUsage } from "../model.js";
+import type { Runtime } from "./runtime.js";
+
+/** Small enough that an abort is noticed soon on a slow processor. */
+const PROMPT_BATCH = 128;
+/** The end of a prompt may be tokenised differently once a reply follows it, so the checkpoint comes before it. */
+const UNSETTLED_TOKENS = 8;
+/** Tokens can end inside a character. After this many in a row, the bytes are taken to be invalid. */
+const MAX_HELD_TOKENS = 32;
+
+export interface Sampling {
+  temperature: number;
+  maxTokens: number;
+}
+
+/** Produces one reply's tokens, within its budget and the window. */
+export class Decoder {
+  /** Set when the model ends its turn (`stop`), or no room is left (`length`). */
+  finish?: "stop" | "length";
+  private readonly tokens: number[];
+  private readonly limit: number;
+  private cached = 0;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly prompt: readonly number[],
+    private readonly sampling: Sampling,
+    private readonly io: ModelIO,
+  ) {
+    this.tokens = [...prompt];
+    // Staying inside the window is what keeps the engine from shifting the context.
+    this.limit = Math.min(runtime.window, prompt.length + sampling.maxTokens);
+  }
+
+  get usage(): TokenUsage {
+    const { length } = this.prompt;
+    return { prompt_tokens: length, cached_tokens: this.cached, completion_tokens: this.tokens.length - length };
+  }
+
+  /** Evaluates the part of the prompt that the cache does not hold. */
+  async readPrompt(): Promise<void> {
+    const { sequence } = this.runtime;
+    const before = sequence.tokenMeter.usedInputTokens;
+    await sequence.adaptStateToTokens(this.prompt.slice(0, -1), false);
+    // A hybrid model such as Qwen 3.5 cannot rewind: it returns to a checkpoint and reads on from there.
+    this.cached = sequence.nextTokenIndex - (sequence.tokenMeter.usedInputTokens - before);
+    const settled = this.prompt.length - UNSETTLED_TOKENS;
+    const total = this.prompt.length;
+    for (let done = sequence.nextTokenIndex; done < settled; done = sequence.nextTokenIndex) {
+      this.io.signal.throwIfAborted();
+      this.io.emit({ type: "progress", label: "Reading the prompt", done, total, unit: "tokens" });
+      await sequence.evaluateWithoutGeneratingNewTokens(
+        this.prompt.slice(done, Math.min(done + PROMPT_BATCH, settled)),
+      );
+    }
+    await sequence.takeCheckpoint();
+  }
+
+  /** Puts words in the model's mouth. */
+  insert(text: string): void {
+    const tokens = this.runtime.model.tokenize(text, false, "trimLeadingSpace");
+    if (this.tokens.length + tokens.length > this.limit) this.finish ??= "length";
+    if (!this.finish) this.tokens.push(...tokens);
+  }
+
+  /** Takes back the token that `generate` yielded last. It has not been evaluated yet. */
+  replaceLast(text: string): void {
+    this.tokens.pop();
+    this.insert(text);
+  }
+
+  /** Yields text, a whole character or more at a time, until the caller stops or `finish` is set. */
+  async *generate(gbnf?: string): AsyncGenerator<string> {
+    if (this.tokens.length >= this.limit) this.finish ??= "length";
+    if (this.finish) return;
+    const { engine, llama, model, sequence } = this.runtime;
+    const grammar = gbnf && (await llama.createGrammar({ grammar: gbnf }));
+    const options = {
+      temperature: this.sampling.temperature,
+      // The engine's default seed changes only once a second.
+      seed: Math.floor(Math.random() * 2 ** 31),
+      yieldEogToken: true,
+      grammarEvaluationState: grammar && new engine.LlamaGrammarEvaluationState({ model, grammar }),
+    };
+    let shown = this.tokens.length;
+    for await (const token of sequence.evaluate(this.tokens.slice(sequence.nextTokenIndex), options)) {
+      this.io.signal.throwIfAborted();
+      this.tokens.push(token);
+      if (model.isEogToken(token)) {
+        this.finish = "stop";
+        return;
+      }
+      const fresh = this.tokens.slice(shown);
+      const text = model.detokenize(fresh, true, this.tokens.slice(Math.max(0, shown - 3), shown));
+      if (!text.endsWith("\uFFFD") || fresh.length > MAX_HELD_TOKENS) {
+        shown = this.tokens.length;
+        yield text;
+      }
+      if (this.tokens.length >= this.limit) break;
+    }
+    this.finish ??= "length";
+  }
+}

@@ -1,0 +1,40 @@
+/** The part of node-llama-cpp's API that is used. It is installed on demand, so its own types are not at hand. */
+export interface Engine {
+  getLlama(options: object): Promise<Llama>;
+  resolveChatWrapper(model: LlamaModel): ChatWrapper;
+  LlamaGrammarEvaluationState: new (options: { model: LlamaModel; grammar: object }) => object;
+}
+
+export interface Llama {
+  cpuMathCores: number;
+  loadModel(options: { modelPath: string; loadSignal: AbortSignal; gpuLayers: object }): Promise<LlamaModel>;
+  createGrammar(options: { grammar: string }): Promise<object>;
+}
+
+export interface LlamaModel {
+  trainContextSize: number;
+  fileInfo: { metadata: { tokenizer?: { chat_template?: string } } };
+  tokens: { bos: number | null; shouldPrependBosToken: boolean };
+  tokenizer: object;
+  tokenize(text: string, specialTokens: boolean, options?: "trimLeadingSpace"): number[];
+  detokenize(tokens: readonly number[], specialTokens: boolean, lastTokens?: readonly number[]): string;
+  isEogToken(token: number): boolean;
+  createContext(options: { contextSize: number; threads: number }): Promise<{ getSequence(options: object): Sequence }>;
+}
+
+export interface Sequence {
+  nextTokenIndex: number;
+  tokenMeter: { usedInputTokens: number };
+  adaptStateToTokens(tokens: number[], allowShift: boolean): Promise<void>;
+  evaluateWithoutGeneratingNewTokens(tokens: number[]): Promise<void>;
+  evaluate(tokens: number[], options: object): AsyncIterable<number>;
+  takeCheckpoint(): Promise<void>;
+}
+
+export type HistoryItem = { type: "system" | "user"; text: string } | { type: "model"; response: string[] };
+
+export interface ChatWrapper {
+  generateContextState(options: { chatHistory: HistoryItem[] }): {
+    contextText: { tokenize(tokenizer: object): number[] };
+  };
+}

@@ -1,0 +1,20 @@
+import { messageOf, ServerError } from "../../../helpers/errors.js";
+
+/** The embedded model cannot be used: says why, and what else would work. */
+export function unusable(what: string, cause: unknown): ServerError {
+  // fetch says only "fetch failed", and keeps the reason one level down.
+  const reason = cause instanceof Error && cause.cause ? messageOf(cause.cause) || cause.message : messageOf(cause);
+  return new ServerError(
+    `${what}: ${reason.replace(/\.$/, "")}.\n` +
+      "You can also pass --url with the address of a model server, or --model with a local .gguf file.",
+    { cause },
+  );
+}
+
+/** A rejection handler that reports a failure as `unusable`, and an abort as an abort. */
+export function failAs(what: string, signal: AbortSignal): (error: unknown) => never {
+  return (error) => {
+    signal.throwIfAborted();
+    throw unusable(what, error);
+  };
+}

@@ -1,0 +1,100 @@
+import type { ToolSpec } from "../../../tools/tool.js";
+import {
+  type ChatMessage,
+  type Model,
+  type ModelInfo,
+  type ModelIO,
+  type ModelRequest,
+  OverflowError,
+  type Reply,
+  type RequestBody,
+} from "../model.js";
+import { Decoder } from "./decoder.js";
+import { failAs } from "./failure.js";
+import { formatOf, THINK_END, THINK_START, tokenize, toTurns } from "./prompt.js";
+import { writeReply } from "./reply.js";
+import { openRuntime, type Runtime } from "./runtime.js";
+
+export interface EmbeddedOptions {
+  /** The absolute path of a .gguf file, or a Hugging Face id: `user/repo` or `user/repo:QUANT`. */
+  model: string;
+  window: number;
+  temperature: number;
+  /** The folder that holds `engine/` and `models/`. */
+  home: string;
+}
+
+interface EmbeddedBody extends RequestBody {
+  model: string;
+  messages: ChatMessage[];
+  tools?: { type: "function"; function: ToolSpec }[];
+  tool_choice?: "required";
+  max_tokens: number;
+  thinking_tokens: number;
+  temperature: number;
+}
+
+/** Runs a GGUF model inside this process, with node-llama-cpp. */
+export class EmbeddedModel implements Model {
+  private runtime?: Runtime;
+
+  constructor(private readonly options: EmbeddedOptions) {}
+
+  async open(io: ModelIO): Promise<ModelInfo> {
+    const { model, window: asked } = this.options;
+    const { window } = await this.load(io);
+    if (window < asked) {
+      const message = `The window is ${window} tokens, not ${asked}: the model was trained on no more.`;
+      io.emit({ type: "notice", kind: "window", message });
+    }
+    const window_source = window < asked ? "server" : "setting";
+    return { provider: "embedded", model, window, window_source, native_tools: true };
+  }
+
+  encode({ messages, tools, mustCall, maxTokens, thinkingTokens }: ModelRequest): RequestBody {
+    return {
+      model: this.options.model,
+      messages,
+      ...(tools.length > 0 && {
+        tools: tools.map((tool) => ({ type: "function", function: tool })),
+        ...(mustCall && { tool_choice: "required" }),
+      }),
+      max_tokens: maxTokens,
+      thinking_tokens: thinkingTokens,
+      temperature: this.options.temperature,
+    } satisfies EmbeddedBody;
+  }
+
+  async send(request: RequestBody, io: ModelIO): Promise<Reply> {
+    const body = request as EmbeddedBody;
+    const runtime = await this.load(io);
+    const { model, window } = runtime;
+    const format = formatOf(model.fileInfo.metadata.tokenizer?.chat_template);
+    const tools = body.tools?.map((tool) => tool.function) ?? [];
+    const thinkingTokens = format.thinks ? body.thinking_tokens : 0;
+
+    const prompt = tokenize(toTurns(body.messages, tools, format), format, runtime);
+    if (format.thinks) {
+      const opening = thinkingTokens > 0 ? `${THINK_START}\n` : `${THINK_START}\n\n${THINK_END}\n\n`;
+      prompt.push(...model.tokenize(opening, true, "trimLeadingSpace"));
+    }
+    if (prompt.length >= window) {
+      const message = `The prompt takes ${prompt.length} tokens, and the window holds ${window}.`;
+      throw new OverflowError(message, window, prompt.length);
+    }
+
+    const decoder = new Decoder(runtime, prompt, { temperature: body.temperature, maxTokens: body.max_tokens }, io);
+    const plan = { dialect: format.dialect, tools, mustCall: body.tool_choice === "required", thinkingTokens };
+    return runtime.requests
+      .run(io.signal, async () => {
+        await decoder.readPrompt();
+        return writeReply(decoder, plan, io);
+      })
+      .catch(failAs("The embedded model failed", io.signal));
+  }
+
+  private async load(io: ModelIO): Promise<Runtime> {
+    this.runtime ??= await openRuntime(this.options, io);
+    return this.runtime;
+  }
+}
