@@ -37,6 +37,11 @@ export class Decoder {
     return { prompt_tokens: length, cached_tokens: this.cached, completion_tokens: this.tokens.length - length };
   }
 
+  /** The reply so far, without the token that ends the turn. */
+  get reply(): number[] {
+    return this.tokens.slice(this.prompt.length, this.finish === "stop" ? -1 : undefined);
+  }
+
   /** Evaluates the part of the prompt that the cache does not hold. */
   async readPrompt(): Promise<void> {
     const { sequence } = this.runtime;

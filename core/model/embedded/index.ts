@@ -11,7 +11,7 @@ import {
 } from "../model.js";
 import { Decoder } from "./decoder.js";
 import { failAs } from "./failure.js";
-import { formatOf, THINK_END, THINK_START, tokenize, toTurns } from "./prompt.js";
+import { formatOf, replyText, THINK_END, THINK_START, tokenize, toTurns } from "./prompt.js";
 import { writeReply } from "./reply.js";
 import { openRuntime, type Runtime } from "./runtime.js";
 
@@ -37,12 +37,17 @@ interface EmbeddedBody extends RequestBody {
 /** Runs a GGUF model inside this process, with node-llama-cpp. */
 export class EmbeddedModel implements Model {
   private runtime?: Runtime;
+  private readonly written = new Map<string, number[]>();
 
   constructor(private readonly options: EmbeddedOptions) {}
 
   async open(io: ModelIO): Promise<ModelInfo> {
     const { model, window: asked } = this.options;
-    const { window } = await this.load(io);
+    const { window, model: loaded } = await this.load(io);
+    if (!formatOf(loaded.fileInfo.metadata.tokenizer?.chat_template).dialect.trained) {
+      const message = "This model was not trained to call tools, so its prompt gets a worked example. Expect little.";
+      io.emit({ type: "notice", kind: "hint", message });
+    }
     if (window < asked) {
       const message = `The window is ${window} tokens, not ${asked}: the model was trained on no more.`;
       io.emit({ type: "notice", kind: "window", message });
@@ -73,11 +78,9 @@ export class EmbeddedModel implements Model {
     const tools = body.tools?.map((tool) => tool.function) ?? [];
     const thinkingTokens = format.thinks ? body.thinking_tokens : 0;
 
-    const prompt = tokenize(toTurns(body.messages, tools, format), format, runtime);
-    if (format.thinks) {
-      const opening = thinkingTokens > 0 ? `${THINK_START}\n` : `${THINK_START}\n\n${THINK_END}\n\n`;
-      prompt.push(...model.tokenize(opening, true, "trimLeadingSpace"));
-    }
+    const thought = thinkingTokens > 0 ? `${THINK_START}\n` : `${THINK_START}\n\n${THINK_END}\n\n`;
+    const opening = format.thinks ? model.tokenize(thought, true, "trimLeadingSpace") : [];
+    const prompt = [...tokenize(toTurns(body.messages, tools, format), format, runtime, this.written), ...opening];
     if (prompt.length >= window) {
       const message = `The prompt takes ${prompt.length} tokens, and the window holds ${window}.`;
       throw new OverflowError(message, window, prompt.length);
@@ -88,7 +91,10 @@ export class EmbeddedModel implements Model {
     return runtime.requests
       .run(io.signal, async () => {
         await decoder.readPrompt();
-        return writeReply(decoder, plan, io);
+        const reply = await writeReply(decoder, plan, io);
+        const text = replyText(reply, format);
+        if (reply.finish === "stop" && !this.written.has(text)) this.written.set(text, [...opening, ...decoder.reply]);
+        return reply;
       })
       .catch(failAs("The embedded model failed", io.signal));
   }
