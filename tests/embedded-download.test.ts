@@ -25,8 +25,7 @@ let events: (StreamEvent | Notice)[];
 const io: ModelIO = { signal: new AbortController().signal, emit: (event) => events.push(event) };
 
 const fetchModel = async (id: string): Promise<string> => (await findModel(id, home, io)).fetch();
-const open = (model: string): Promise<unknown> =>
-  new EmbeddedModel({ model, home, window: 2048, temperature: 0 }).open(io);
+const open = (model: string): Promise<unknown> => new EmbeddedModel({ model, home, window: 2048 }).open(io);
 
 beforeEach(async () => {
   home = await mkdtemp(join(tmpdir(), "embedded-"));

@@ -19,13 +19,21 @@ const WRITE: ToolSpec = {
 
 describe.runIf(gguf)("a real model", { timeout: 600_000 }, () => {
   const home = process.env.BRIEFSMITH_HOME ?? join(import.meta.dirname, "..");
-  const options = { model: resolve(gguf ?? ""), window: 512, temperature: 0, home };
+  const options = { model: resolve(gguf ?? ""), window: 512, home };
   const model = new EmbeddedModel(options);
   const quiet: ModelIO = { signal: new AbortController().signal, emit: () => {} };
   const user = (content: string): ChatMessage[] => [{ role: "user", content }];
   const ask = (request: Partial<ModelRequest>, io = quiet): Promise<Reply> =>
     model.send(
-      model.encode({ messages: [], tools: [], mustCall: false, maxTokens: 200, thinkingTokens: 0, ...request }),
+      model.encode({
+        messages: [],
+        tools: [],
+        mustCall: false,
+        maxTokens: 200,
+        thinkingTokens: 0,
+        temperature: 0,
+        ...request,
+      }),
       io,
     );
 

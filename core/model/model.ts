@@ -12,6 +12,9 @@ export interface ChatMessage {
 }
 
 export interface ModelRequest {
+  /** Which context of the run asks, and what for. Only a replay needs these. */
+  thread?: string;
+  purpose?: "step" | "summary";
   messages: ChatMessage[];
   tools: readonly ToolSpec[];
   /** The reply has to be a tool call, where the back end can enforce that. */
@@ -19,6 +22,7 @@ export interface ModelRequest {
   maxTokens: number;
   /** How many of `maxTokens` may go to thinking; 0 turns thinking off. */
   thinkingTokens: number;
+  temperature: number;
 }
 
 /** Exactly what a back end is asked. It is plain JSON, and the log keeps it. */
@@ -61,6 +65,8 @@ export interface ModelInfo {
   window_source: "server" | "setting" | "assumed";
   /** False when the model is known to have no tool calling of its own. */
   native_tools: boolean;
+  /** How many requests the back end serves at once, if it says. */
+  slots?: number;
 }
 
 /** Progress that views show as it happens. The log leaves it out, since the reply repeats it. */
@@ -106,6 +112,8 @@ export class TransientError extends Error {
   constructor(
     message: string,
     readonly retryAfterMs?: number,
+    /** The server is loading or overloaded, which is worth a longer wait. */
+    readonly isBusy = false,
   ) {
     super(message);
   }

@@ -19,7 +19,6 @@ export interface EmbeddedOptions {
   /** The absolute path of a .gguf file, or a Hugging Face id: `user/repo` or `user/repo:QUANT`. */
   model: string;
   window: number;
-  temperature: number;
   /** The folder that holds `engine/` and `models/`. */
   home: string;
 }
@@ -56,7 +55,7 @@ export class EmbeddedModel implements Model {
     return { provider: "embedded", model, window, window_source, native_tools: true };
   }
 
-  encode({ messages, tools, mustCall, maxTokens, thinkingTokens }: ModelRequest): RequestBody {
+  encode({ messages, tools, mustCall, maxTokens, thinkingTokens, temperature }: ModelRequest): RequestBody {
     return {
       model: this.options.model,
       messages,
@@ -66,7 +65,7 @@ export class EmbeddedModel implements Model {
       }),
       max_tokens: maxTokens,
       thinking_tokens: thinkingTokens,
-      temperature: this.options.temperature,
+      temperature,
     } satisfies EmbeddedBody;
   }
 

@@ -1,0 +1,59 @@
+# Briefsmith's settings. Each line shows its default, or an example where there is none; remove the # to change it.
+# Flags win over the environment, which wins over this file. Relative paths start from this file's folder.
+
+# embedded, llama.cpp, ollama, lmstudio, vllm, localai, openai or huggingface. Unset, base_url's server is recognised.
+# provider: embedded
+# An OpenAI-compatible server, with or without /v1. With neither this nor a provider, the model runs embedded.
+# base_url: http://127.0.0.1:8080/v1
+# A name on the server. Embedded: a .gguf file or a Hugging Face id.
+# model: bartowski/Qwen_Qwen3.5-4B-GGUF:Q4_K_M
+# The environment variable that holds the server's key.
+# api_key_env: LLM_API_KEY
+# Tokens. Unset, the server is asked; embedded, it is 8192.
+# context_window: 8192
+# Low keeps code exact.
+# temperature: 0.2
+# on lets a reasoning model think in up to a quarter of the window; off is quicker.
+# thinking: on
+# native, text (for models with no tool calling), or auto, which asks the server.
+# tool_format: auto
+# Seconds that the server may stay silent.
+# request_timeout_s: 1800
+
+# Model replies that one task may take.
+# max_steps: 40
+# Messages that a compaction keeps word for word.
+# keep_last_messages: 4
+# How a task is worked through.
+# strategy: direct
+# Skills for every task, beside coder.
+# skills: []
+# The rules in force. Unset, all of them.
+# nogo: [no_svg]
+# Folders laid over the built-in context/.
+# context_dirs: []
+
+# The command that proves a task done, or false for none. Unset, the project's tests, else a skill's check.
+# check: npm test
+# Seconds that a check may take.
+# check_timeout_s: 600
+
+# off runs the model's commands unconfined, without asking.
+# sandbox: on
+# true lets commands use the network.
+# network: false
+# Seconds that a command may take.
+# shell_timeout_s: 60
+# Globs of paths that the model cannot change.
+# protect: []
+# More globs of files that the model cannot read. "!.env" makes an exception to the built-in ones.
+# secret_files: []
+# Folders under your home that commands may read, beside the toolchains.
+# readable_paths: []
+
+# A folder to work in. Unset, each build gets a new one.
+# workspace: ../my-project
+# Where new projects go.
+# projects_dir: generated_projects
+# Where the logs go.
+# log_dir: logs

@@ -1,0 +1,160 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import * as z from "zod";
+import { messageOf, UsageError, unknownName } from "../helpers/errors.js";
+import { readUserText } from "../helpers/files.js";
+import type { NogoRule } from "../tools/nogo.js";
+import { packageRoot } from "./home.js";
+import { listOf, parseGiven } from "./settings.js";
+import { parseMapping, type YamlMapping } from "./yaml.js";
+
+/** Something the model is told. */
+export interface ContextFile {
+  name: string;
+  path: string;
+  text: string;
+}
+
+export interface Skill extends ContextFile {
+  description: string;
+  /** The check to use when neither the user nor the project has one. */
+  check?: string;
+  /** How to run a project made with this skill. */
+  run?: string;
+  needs_network: boolean;
+  /** A folder that new projects start as a copy of. */
+  starter?: string;
+}
+
+export interface Context {
+  notes: ContextFile[];
+  nogo: (NogoRule & ContextFile)[];
+}
+
+/** The settings that choose the context. An `LLMConfig` will do. */
+export interface ContextOptions {
+  context_dirs?: readonly string[];
+  nogo?: readonly string[];
+}
+
+const TEXT_FILE = /\.(md|markdown|txt)$/i;
+const pattern = z.string().min(1);
+const ruleSchema = z.object({ description: z.string(), forbid: z.record(z.string(), z.unknown()) });
+const forbidSchema = z.object({ paths: listOf(pattern), content: listOf(pattern), commands: listOf(pattern) });
+const skillSchema = z.object({
+  description: z.string(),
+  check: z.string(),
+  run: z.string(),
+  needs_network: z.union([z.boolean(), z.stringbool()], { error: "expected true or false" }),
+});
+
+/** Everything in the context folders except the skills. */
+export function loadContext({ context_dirs, nogo }: ContextOptions = {}): Context {
+  const files = new Map<string, string>();
+  for (const folder of contextFolders(context_dirs)) {
+    for (const path of readdirSync(folder, { recursive: true, encoding: "utf8" }).sort()) {
+      const key = path.replaceAll("\\", "/").toLowerCase();
+      if (TEXT_FILE.test(key) && !/^skills\/|(^|\/)\./.test(key))
+        files.set(key.replace(TEXT_FILE, ""), join(folder, path));
+    }
+  }
+  const rules = new Map(
+    [...files].flatMap(([key, path]) => (key.startsWith("nogo/") ? [[key.slice(5), path] as const] : [])),
+  );
+  const notes = [...files].filter(([key]) => !key.startsWith("nogo/"));
+  return {
+    notes: notes.map(([name, path]) => ({ name, path, text: readMarkdown(path).text })),
+    nogo: pick("nogo rule", rules, nogo ?? [...rules.keys()]).map(([name, path]) => readRule(name, path)),
+  };
+}
+
+export function loadSkills(names: readonly string[], { context_dirs }: ContextOptions = {}): Skill[] {
+  return pick("skill", skillFiles(context_dirs), names).map(([name, path]) => readSkill(name, path));
+}
+
+/** Every skill that can be asked for. */
+export function listSkills({ context_dirs }: ContextOptions = {}): Skill[] {
+  return [...skillFiles(context_dirs)].map(([name, path]) => readSkill(name, path));
+}
+
+export function contextFolders(extra: readonly string[] = []): string[] {
+  const missing = extra.find((folder) => !statSync(folder, { throwIfNoEntry: false })?.isDirectory());
+  if (missing) throw new UsageError(`context_dirs names ${missing}, which is not a folder. Create it, or take it out.`);
+  return [join(packageRoot(), "context"), ...extra];
+}
+
+function skillFiles(extra?: readonly string[]): Map<string, string> {
+  return new Map(contextFolders(extra).flatMap((folder) => skillsIn(entryNamed(folder, "skills"))));
+}
+
+/** The skills in a folder, by name. */
+export function skillsIn(folder: string | undefined): [name: string, path: string][] {
+  if (!folder) return [];
+  return namesIn(folder).flatMap((entry): [string, string][] => {
+    const path = TEXT_FILE.test(entry) ? join(folder, entry) : entryNamed(join(folder, entry), "skill.md");
+    return path && !entry.startsWith(".") ? [[entry.replace(TEXT_FILE, "").toLowerCase(), path]] : [];
+  });
+}
+
+/** Finds a file or folder in any letter case. */
+export function entryNamed(folder: string, name: string): string | undefined {
+  const entry = namesIn(folder).find((each) => each.toLowerCase() === name);
+  return entry && join(folder, entry);
+}
+
+function namesIn(folder: string): string[] {
+  return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder).sort() : [];
+}
+
+function pick(kind: string, known: Map<string, string>, names: readonly string[]): [string, string][] {
+  return [...new Set(names.map((name) => name.toLowerCase()))].map((name) => {
+    const path = known.get(name);
+    if (!path) throw new UsageError(unknownName(kind, name, [...known.keys()]));
+    return [name, path];
+  });
+}
+
+export function readSkill(name: string, path: string): Skill {
+  const { text, values, where } = readMarkdown(path);
+  // Agent Skills carry keys for other programs, which are no error.
+  const ours = Object.entries(values).filter(([key]) => Object.hasOwn(skillSchema.shape, key.toLowerCase()));
+  const { description, needs_network = false, ...commands } = parseGiven(skillSchema, Object.fromEntries(ours), where);
+  const starter = join(dirname(path), "starter");
+  const hasStarter = /^skill\.md$/i.test(basename(path)) && existsSync(starter);
+  const firstLine = text.split("\n")[0]?.replace(/^#+\s*/, "") ?? "";
+  return {
+    name,
+    path,
+    text,
+    description: description ?? firstLine,
+    needs_network,
+    ...commands,
+    ...(hasStarter && { starter }),
+  };
+}
+
+function readRule(name: string, path: string): NogoRule & ContextFile {
+  const { text, values, where } = readMarkdown(path);
+  const { forbid = {} } = parseGiven(ruleSchema, values, where);
+  const { paths = [], content = [], commands = [] } = parseGiven(forbidSchema, forbid, () => where("forbid"));
+  for (const source of [...content, ...commands]) {
+    if (source.includes("\b")) throw new UsageError(`${where("forbid")}in double quotes, write \\b as \\\\b.`);
+    try {
+      new RegExp(source);
+    } catch (error) {
+      throw new UsageError(`${where("forbid")}${messageOf(error)}.`);
+    }
+  }
+  return { name, path, text, forbid: { paths, content, commands } };
+}
+
+function readMarkdown(path: string): YamlMapping & { text: string } {
+  const whole = readUserText(path);
+  const opening = /^\s*---[ \t]*\n/.exec(whole)?.[0];
+  if (!opening) return { text: whole.trim(), values: {}, where: () => `${path}: ` };
+  const rest = whole.slice(opening.length);
+  const closing = /^---[ \t]*$/m.exec(rest);
+  if (!closing) throw new UsageError(`${path}: the front matter never ends. Close it with a line of three dashes.`);
+  const mapping = parseMapping(rest.slice(0, closing.index), path, opening.split("\n").length);
+  return { ...mapping, text: rest.slice(closing.index + closing[0].length).trim() };
+}

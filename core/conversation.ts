@@ -1,0 +1,109 @@
+import { messageOf, UsageError } from "../helpers/errors.js";
+import { apiKey, type LLMConfig } from "./config.js";
+import type { EventBody, Listener, RunStart } from "./events.js";
+import { nativeFormat } from "./formats/format.js";
+import { textFormat } from "./formats/text.js";
+import type { Run } from "./history/thread.js";
+import { ModelClient } from "./model/client.js";
+import { createModel } from "./model/create.js";
+import type { Model } from "./model/model.js";
+import type { Ending, Outcome } from "./outcome.js";
+import { Session } from "./session.js";
+
+const MAX_BRIEF_CHARACTERS = 1_000_000;
+
+export interface RunOptions {
+  /** Aborting ends the run with the status `cancelled`. */
+  signal?: AbortSignal;
+  onEvent?: Listener;
+}
+
+/** What an agent adds to an ending to make an outcome. */
+export type Findings<Path extends string | null> = Pick<
+  Outcome<Path>,
+  "summary" | "workspace" | "files" | "check" | "run"
+>;
+
+export interface Job<Path extends string | null> {
+  start: Pick<RunStart, "brief" | "task" | "resumed"> & { workspace: Path };
+  work(run: Run): Promise<Ending>;
+  describe(ending: Ending): Findings<Path>;
+}
+
+/** A session and its model. It runs one job at a time, and sees that each ends in a logged outcome. */
+export class Conversation {
+  readonly session: Session;
+  private client: ModelClient | undefined;
+  private isBusy = false;
+
+  constructor(
+    readonly config: LLMConfig,
+    private readonly model?: Model,
+    /** The folder of the session that started this one. */
+    private readonly parent?: string,
+  ) {
+    this.session = new Session(config.log_dir, apiKey(config));
+  }
+
+  perform<Path extends string | null>(job: Job<Path>, options: RunOptions): Promise<Outcome<Path>> {
+    const { session } = this;
+    const { home, file, ...settings } = this.config;
+    const end = (ending: Ending, error?: string): Outcome<Path> => {
+      session.tick();
+      const outcome = { ...ending, ...job.describe(ending), session: session.folder, usage: { ...session.usage } };
+      session.emit({ type: "run_end", outcome, error, totals: { ...session.totals } });
+      return outcome;
+    };
+    return this.logging(options, async () => {
+      session.emit({ type: "run_start", ...job.start, settings });
+      let ending: Ending;
+      try {
+        ending = await job.work(await this.connect(options));
+      } catch (error) {
+        if (options.signal?.aborted)
+          return end({ status: "cancelled", reason: "Interrupted. Files and logs are intact." });
+        end({ status: "failed", reason: messageOf(error) }, messageOf(error));
+        throw error;
+      }
+      return end(ending);
+    });
+  }
+
+  /** Keeps the log open for something that emits events. */
+  async logging<T>({ onEvent }: RunOptions, act: () => Promise<T>): Promise<T> {
+    if (this.isBusy) throw new UsageError("This conversation is still running a task. Wait for it, or cancel it.");
+    this.isBusy = true;
+    try {
+      this.session.open(onEvent, this.parent);
+      return await act();
+    } finally {
+      this.isBusy = false;
+      this.session.close();
+    }
+  }
+
+  async connect({ signal = new AbortController().signal }: RunOptions): Promise<Run> {
+    const { config, session } = this;
+    const emit = (event: EventBody): void => session.emit(event);
+    signal.throwIfAborted();
+    this.client ??= await ModelClient.open(this.model ?? (await createModel(config)), config, { signal, emit });
+    const { client } = this;
+    const tool_format =
+      config.tool_format === "auto" ? (client.info.native_tools ? "native" : "text") : config.tool_format;
+    emit({ type: "model", info: { ...client.info, window: client.window }, tool_format });
+    const steps = { left: config.max_steps, most: config.max_steps };
+    const format = tool_format === "text" ? textFormat : nativeFormat;
+    return { session, client, format, signal, steps, keepLast: config.keep_last_messages };
+  }
+}
+
+export function requireBrief(brief: string): void {
+  if (typeof brief !== "string" || !brief.trim()) {
+    throw new UsageError('The brief is empty. Say what to build, such as "A to-do list for the terminal".');
+  }
+  if (brief.length > MAX_BRIEF_CHARACTERS) {
+    throw new UsageError(
+      `The brief is over ${MAX_BRIEF_CHARACTERS} characters. Put the details in a file of the workspace.`,
+    );
+  }
+}

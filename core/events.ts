@@ -1,0 +1,99 @@
+import type { ToolResult } from "../tools/tool.js";
+import type { Message } from "./history/history.js";
+import type { ModelInfo, Notice, Reply, StreamEvent } from "./model/model.js";
+import type { Check, CheckResult, Outcome } from "./outcome.js";
+import type { RequestDelta } from "./request-delta.js";
+import type { Settings } from "./settings.js";
+
+export type Purpose = "step" | "summary";
+
+/** What a task in a workspace starts from; enough to take it up again. */
+export interface TaskStart {
+  id: string;
+  /** The workspace held nothing of the user's. */
+  is_new: boolean;
+  /** The check that existed at the start. */
+  check: Check | null;
+}
+
+export interface RunStart {
+  type: "run_start";
+  brief: string;
+  workspace: string | null;
+  settings: Settings;
+  task?: TaskStart;
+  resumed?: true;
+}
+
+export interface Compaction {
+  type: "compaction";
+  reason: "window" | "length" | "overflow" | "request";
+  /** How many messages went into the summary, and how many after them were kept. */
+  summarised: number;
+  kept: number;
+  summary: string;
+  /** The message that takes the place of those summarised. */
+  lead: string;
+  tokens_before: number;
+  tokens_after: number;
+}
+
+/** The events that the log keeps. */
+export type LoggedBody =
+  | { type: "session_start"; format: number; version: string; parent?: string }
+  | RunStart
+  | { type: "model"; info: ModelInfo; tool_format: "native" | "text" }
+  /** `brief` marks the message that states a task, and is the part of it that compaction keeps. */
+  | { type: "message"; message: Message; brief?: string }
+  | { type: "request"; step: number; purpose: Purpose; tokens: number; window: number; delta: RequestDelta }
+  | {
+      type: "reply";
+      step: number;
+      purpose: Purpose;
+      reply: Reply;
+      /** Waiting for the first token, which is mostly the server reading the prompt. */
+      prompt_ms: number;
+      generation_ms: number;
+      /** The usage in the reply is an estimate. */
+      estimated?: true;
+      /** The reply broke off or was stopped, and was not used. */
+      discarded?: true;
+    }
+  | { type: "tool_call"; index: number; id: string; name: string; input: unknown }
+  | { type: "tool_result"; index: number; id: string; name: string; result: ToolResult; ms: number }
+  | Compaction
+  /** `against`: the workspace as it is, with its tests as they were, or wholly as it was before the task. */
+  | { type: "check"; against: "current" | "original_tests" | "baseline"; result: CheckResult; ms: number }
+  | Notice
+  /** `error` is the message of the error that ended the run, if one did. */
+  | { type: "run_end"; outcome: Outcome<string | null>; error?: string; totals: SessionTotals };
+
+/** Over all the runs of a session so far. */
+export interface SessionTotals {
+  runs: number;
+  steps: number;
+  tokens: number;
+  seconds: number;
+}
+
+export interface Stamp {
+  /** The session's index. */
+  session: number;
+  /** Counts the session's logged events from 1. A streaming event repeats the number before it. */
+  seq: number;
+  time: string;
+  /** Names the context that the event belongs to, when a run has more than one. */
+  thread?: string;
+}
+
+export type EventBody = LoggedBody | StreamEvent;
+export type LoggedEvent = LoggedBody & Stamp;
+export type AgentEvent = EventBody & Stamp;
+export type EventOf<Type extends AgentEvent["type"]> = Extract<AgentEvent, { type: Type }>;
+export type Listener = (event: AgentEvent) => void;
+
+export function isStreaming(event: EventBody): event is StreamEvent {
+  return (
+    event.type === "text" || event.type === "reasoning" || event.type === "call_delta" || event.type === "progress"
+  );
+}

@@ -1,0 +1,49 @@
+import type { LoggedBody } from "../events.js";
+import type { Reply, ToolCall } from "../model/model.js";
+
+export type Message =
+  | { role: "user"; content: string }
+  | {
+      role: "assistant";
+      content: string;
+      calls?: ToolCall[];
+      reasoning?: string;
+      reasoning_field?: Reply["reasoning_field"];
+    }
+  | { role: "tool"; content: string; call_id: string };
+
+/** What the model remembers of a conversation. Only events change it, so the log alone can rebuild it. */
+export class History {
+  messages: readonly Message[] = [];
+  /** The current task, and the message that holds it. */
+  brief = "";
+  briefAt = 0;
+  /** Of everything compacted so far. It stands in the first message. */
+  summary: string | undefined;
+  /** The call that is running, or that was when the process died. */
+  running: { id: string; index: number } | undefined;
+
+  apply(event: LoggedBody): void {
+    if (event.type === "message") {
+      if (event.brief !== undefined) [this.brief, this.briefAt] = [event.brief, this.messages.length];
+      this.messages = [...this.messages, event.message];
+    } else if (event.type === "tool_call") {
+      this.running = { id: event.id, index: event.index };
+    } else if (event.type === "tool_result") {
+      this.running = undefined;
+      if (!this.unanswered().some(({ id }) => id === event.id)) return;
+      this.messages = [...this.messages, { role: "tool", content: event.result.output, call_id: event.id }];
+    } else if (event.type === "compaction") {
+      this.messages = [{ role: "user", content: event.lead }, ...this.messages.slice(event.summarised)];
+      this.briefAt = Math.max(0, this.briefAt - event.summarised + 1);
+      this.summary = event.summary;
+    }
+  }
+
+  /** The calls of the last reply that have no result yet. */
+  unanswered(): ToolCall[] {
+    const index = this.messages.findLastIndex(({ role }) => role !== "tool");
+    const message = this.messages[index];
+    return message?.role === "assistant" ? (message.calls ?? []).slice(this.messages.length - index - 1) : [];
+  }
+}

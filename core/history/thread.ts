@@ -1,0 +1,256 @@
+import { ServerError, UsageError } from "../../helpers/errors.js";
+import { estimateTokens, fitTokens } from "../../helpers/tokens.js";
+import type { Tool, ToolResult } from "../../tools/tool.js";
+import type { Compaction, EventBody, Purpose } from "../events.js";
+import type { ToolFormat } from "../formats/format.js";
+import type { Channel, ModelClient } from "../model/client.js";
+import { type ChatMessage, type Notice, OverflowError, type Reply } from "../model/model.js";
+import type { Session } from "../session.js";
+import { type Budget, budgetFor, LEAST_ROOM } from "./budget.js";
+import { chooseCut, digest, leadFor, transcript } from "./compaction.js";
+import type { History } from "./history.js";
+import { Meter } from "./meter.js";
+import { Prompt } from "./prompt.js";
+import { summarize } from "./summarize.js";
+
+const MOST_OVERFLOWS = 5;
+const MOST_REPLY_TOKENS = 16_384;
+const LEAST_REPLY_TOKENS = 64;
+
+/** What the contexts of one run share. */
+export interface Run {
+  session: Session;
+  client: ModelClient;
+  format: ToolFormat;
+  signal: AbortSignal;
+  keepLast: number;
+  /** Model replies that the run may still ask for. */
+  steps: { left: number; readonly most: number };
+}
+
+export interface ThreadOptions {
+  /** None for a conversation's own context. */
+  name?: string;
+  /** The parts of the system message, each with a name for when they do not fit. */
+  system: readonly { name: string; text: string }[];
+  tools: readonly Tool[];
+  /** The program's own note of progress, which survives compaction. */
+  progress?(): string;
+}
+
+/** One context of the model, kept within the window. */
+export class Thread implements Channel {
+  readonly history: History;
+  readonly prompt: Prompt;
+  readonly signal: AbortSignal;
+  private readonly meter = new Meter();
+
+  constructor(
+    readonly run: Run,
+    readonly options: ThreadOptions,
+  ) {
+    const system = options.system.map(({ text }) => text).filter(Boolean);
+    this.prompt = new Prompt(
+      system.join("\n\n"),
+      options.tools.map(({ spec }) => spec),
+      run.format,
+    );
+    this.history = run.session.history(options.name);
+    this.signal = run.signal;
+  }
+
+  readonly emit = (event: EventBody): void => this.run.session.emit(event, this.options.name);
+
+  notice(kind: Notice["kind"], message: string): void {
+    this.emit({ type: "notice", kind, message });
+  }
+
+  /** The window's shares, in estimated tokens, which is what texts are cut by. */
+  budget(brief = this.history.brief): Budget {
+    const real = budgetFor(this.run.client.window, this.fixed(brief));
+    const scale = (tokens: number): number => Math.floor(tokens / this.meter.ratio);
+    return {
+      prompt: real.prompt,
+      history: scale(real.history),
+      result: scale(real.result),
+      summary: scale(real.summary),
+    };
+  }
+
+  /** Refuses a brief that leaves no room to work. */
+  requireRoom(brief = this.history.brief): void {
+    const { window } = this.run.client;
+    const fixed = this.fixed(brief);
+    if (fixed + LEAST_ROOM <= window) return;
+    const parts = this.options.system.map(({ name, text }) => [name, estimateTokens(text)] as const);
+    const tools = parts.reduce((rest, [, size]) => rest - size, this.prompt.preamble);
+    const sizes = [...parts, ["tools", tools], ["the brief", estimateTokens(brief)]].map(
+      ([name, size]) => `  ${name}: ${size}`,
+    );
+    throw new UsageError(
+      `About ${fixed} tokens of the ${window}-token window are taken before work starts, and work needs ${LEAST_ROOM}:\n` +
+        `${sizes.join("\n")}\nShorten the largest, or give the model a larger window (--context).`,
+    );
+  }
+
+  /** Gets the model's next reply, compacting first if the window is nearly full, and again if the server says so. */
+  async next(mustCall: boolean): Promise<Reply> {
+    const { client } = this.run;
+    for (let overflows = 0; ; overflows++) {
+      if (this.tokens() > this.budget().prompt) await this.compact("window");
+      const estimate = this.prompt.total(this.history.messages);
+      try {
+        const maxTokens = Math.min(MOST_REPLY_TOKENS, client.window - this.meter.tokens(estimate, true) - 16);
+        const reply = await this.ask(
+          "step",
+          this.prompt.render(this.history.messages),
+          this.tokens(),
+          maxTokens,
+          mustCall,
+        );
+        if (reply.usage) this.count(estimate, reply.usage.prompt_tokens);
+        return reply;
+      } catch (error) {
+        if (!(error instanceof OverflowError)) throw error;
+        if (overflows === MOST_OVERFLOWS)
+          throw new ServerError(`${error.message} Compaction did not help; check --context.`);
+        this.learn(error, estimate);
+        await this.compact("overflow");
+      }
+    }
+  }
+
+  /** The internal tool `summarize_history`. Returns false when there is no head that a summary would shrink. */
+  async compact(reason: Compaction["reason"]): Promise<boolean> {
+    const { history, prompt } = this;
+    const budget = this.budget();
+    const progress = fitTokens(this.options.progress?.() ?? "", budget.summary / 2);
+    const size = (content: string): number => prompt.size({ role: "user", content });
+    const room = budget.history - budget.summary * 1.15 - size(progress) - 12;
+    const cut = chooseCut(history, { keepLast: this.run.keepLast, room, size: (message) => prompt.size(message) });
+    const head = prompt.total(history.messages.slice(0, cut)) - prompt.preamble;
+    const spare = head - size(leadFor(history, cut, "-", progress));
+    const text = transcript(history, cut);
+    if (!text || spare <= 0) return false;
+
+    const tokens_before = this.tokens();
+    const kept = history.messages.length - cut;
+    await this.tool(
+      "",
+      "summarize_history",
+      { reason, head: history.messages.slice(0, cut), keep_last: kept },
+      async () => {
+        const summary = await this.summarize(text, cut, budget.summary, spare);
+        const lead = leadFor(history, cut, summary, progress);
+        this.meter.rewind();
+        const tokens_after = this.meter.tokens(prompt.total(history.messages) - head + size(lead));
+        this.emit({ type: "compaction", reason, summarised: cut, kept, summary, lead, tokens_before, tokens_after });
+        return { ok: true, output: summary, messages: prompt.render(history.messages) };
+      },
+    );
+    return true;
+  }
+
+  /** Runs a tool call between its two events. */
+  async tool<Result extends ToolResult>(
+    id: string,
+    name: string,
+    input: unknown,
+    act: () => Promise<Result>,
+  ): Promise<Result> {
+    const index = this.run.session.nextToolIndex();
+    this.emit({ type: "tool_call", index, id, name, input });
+    const started = performance.now();
+    const end = (result: ToolResult): void =>
+      this.emit({ type: "tool_result", index, id, name, result, ms: Math.round(performance.now() - started) });
+    const result = await act().catch((error: unknown) => {
+      end({ ok: false, output: INTERRUPTED });
+      throw error;
+    });
+    end(result);
+    return result;
+  }
+
+  private tokens(): number {
+    return this.meter.tokens(this.prompt.total(this.history.messages));
+  }
+
+  private fixed(brief: string): number {
+    return this.meter.tokens(this.prompt.total([{ role: "user", content: brief }]));
+  }
+
+  private ask(
+    purpose: Purpose,
+    messages: ChatMessage[],
+    tokens: number,
+    most: number,
+    mustCall = false,
+  ): Promise<Reply> {
+    const { client, session } = this.run;
+    const tools = purpose === "step" ? this.prompt.declared : [];
+    const [step, maxTokens] = [session.totals.steps + 1, Math.max(LEAST_REPLY_TOKENS, Math.floor(most))];
+    return client.ask({ thread: this.options.name, step, purpose, messages, tools, mustCall, tokens, maxTokens }, this);
+  }
+
+  private async summarize(text: string, cut: number, maxTokens: number, spare: number): Promise<string> {
+    const { history } = this;
+    const ratio = Math.max(1, this.meter.ratio);
+    const ask = (messages: ChatMessage[]): Promise<Reply> => {
+      const tokens = Math.ceil(estimateTokens(messages.map(({ content }) => content).join("\n")) * ratio) + 20;
+      return this.ask("summary", messages, tokens, maxTokens * this.meter.ratio);
+    };
+    const window = this.run.client.window / ratio;
+    const made = await summarize({
+      brief: history.brief,
+      earlier: history.summary ?? "",
+      text,
+      maxTokens,
+      window,
+      ask,
+    });
+    if ("summary" in made && estimateTokens(made.summary) <= spare) return made.summary;
+    const problem = "problem" in made ? made.problem : "was no shorter than the history";
+    this.notice("recovery", `The model's summary ${problem}, so a list of the calls stands in for it.`);
+    return digest(history, cut, Math.min(maxTokens, spare - 1));
+  }
+
+  private count(estimate: number, tokens: number): void {
+    const { window, info } = this.run.client;
+    const thought = this.history.messages.map((message) => (message.role === "assistant" && message.reasoning) || "");
+    // A server that tells its window keeps to it.
+    const fitted =
+      info.window_source === "server"
+        ? undefined
+        : this.meter.truncatedAt(estimate, tokens, estimateTokens(thought.join(" ")));
+    if (fitted === undefined || fitted >= window) {
+      this.meter.observe(estimate, tokens);
+      return;
+    }
+    const rounded = Math.ceil(fitted / 1024) * 1024;
+    const real = rounded < Math.min(window, this.tokens()) ? rounded : Math.max(1024, fitted);
+    throw new OverflowError(
+      `The server read only ${tokens} of about ${this.tokens()} tokens, and dropped the rest.`,
+      real,
+    );
+  }
+
+  private learn({ message, window, promptTokens }: OverflowError, estimate: number): void {
+    const { client } = this.run;
+    const believed = client.window;
+    const overflowedAt = promptTokens ?? this.tokens();
+    if (promptTokens) this.meter.observe(estimate, promptTokens);
+    else if (window && window >= believed)
+      this.meter.observe(estimate, Math.min(window, Math.ceil(overflowedAt * 1.25)));
+    // With no figure, the window is less than this request, but a lone refusal of a small one proves little.
+    const guess = Math.floor(
+      Math.max(overflowedAt * 0.85, Math.min(believed * 0.75, this.fixed(this.history.brief) * 3)),
+    );
+    client.window = Math.min(believed, window ?? guess);
+    const change =
+      client.window < believed ? ` The window is now taken as ${client.window} tokens, not ${believed}.` : "";
+    this.notice(change ? "window" : "retry", message + change);
+    this.requireRoom();
+  }
+}
+
+export const INTERRUPTED = "Interrupted before it finished. It may have partly run: check before you repeat it.";

@@ -1,0 +1,129 @@
+import { count } from "../helpers/words.js";
+import type { ToolResult } from "../tools/tool.js";
+import { CallRunner, parseCall } from "./calls.js";
+import type { FoundCalls } from "./formats/format.js";
+import { findLeakedCalls } from "./formats/leaked.js";
+import type { Thread } from "./history/thread.js";
+import type { Reply } from "./model/model.js";
+import type { Ending } from "./outcome.js";
+
+const MOST_UNUSABLE_REPLIES = 3;
+
+/** What to tell a model that is not done yet. */
+export interface Feedback {
+  feedback: string;
+  /** The next reply has to be a tool call. */
+  mustCall?: boolean;
+}
+
+/** What a loop is to do, and how it knows that it has. */
+export interface Task {
+  /** With none, the loop goes on with the task in the history. */
+  brief?: string;
+  /** Goes with the brief, but does not survive compaction. */
+  attachment?: string;
+  mustCall?: boolean;
+  /** Decides on a reply that calls no tool. */
+  judge(answer: string): Ending | Feedback | Promise<Ending | Feedback>;
+  /** Finds the call that a reply without one plainly stands for. */
+  rescue?(content: string): FoundCalls | undefined;
+  /** May add to the last result of a reply's calls. */
+  afterCalls?(last: ToolResult): Promise<ToolResult>;
+  /** Ends the loop after a reply's calls, with no further reply. */
+  ending?(): Ending | undefined;
+}
+
+/** The one agent loop: ask the model, run its calls, and let the task judge its answer. */
+export async function runLoop(thread: Thread, task: Task): Promise<Ending> {
+  const { steps, session } = thread.run;
+  const runner = new CallRunner(thread);
+  const tell = (content: string, brief?: string): void =>
+    thread.emit({ type: "message", message: { role: "user", content }, brief });
+  thread.requireRoom(task.brief);
+  runner.settle();
+  if (task.brief !== undefined) tell([task.brief, task.attachment].filter(Boolean).join("\n\n"), task.brief);
+  else if (thread.history.messages.at(-1)?.role === "assistant")
+    tell("You were interrupted. Finish the task, or say that it is done.");
+
+  let { mustCall = false } = task;
+  let unusable = 0;
+  while (steps.left > 0) {
+    steps.left--;
+    const reply = await thread.next(mustCall);
+    const { content, calls: found } = callsIn(reply, thread, task);
+    if (reply.finish === "length" || (found.length === 0 && !content.trim())) {
+      if (++unusable > MOST_UNUSABLE_REPLIES) {
+        const fault =
+          reply.finish === "length" ? "cut off. Try a larger window or a smaller task" : "empty. Try another model";
+        return { status: "failed", reason: `${unusable} replies in a row were ${fault}.` };
+      }
+      const advice = await recover(reply, thread);
+      if (advice) tell(advice);
+      continue;
+    }
+    unusable = 0;
+    const calls = found.map((call) => parseCall(call, session.nextCallId()));
+    const { reasoning, reasoning_field } = reply;
+    thread.emit({
+      type: "message",
+      message: {
+        role: "assistant",
+        content,
+        ...(calls.length > 0 && { calls: calls.map(({ input, problem, ...call }) => call) }),
+        ...(reasoning_field && { reasoning, reasoning_field }),
+      },
+    });
+    if (calls.length > 0) {
+      mustCall = false;
+      await runner.run(calls, task.afterCalls);
+      const ending = task.ending?.();
+      if (ending) return ending;
+      if (runner.isStuck)
+        return { status: "failed", reason: "The model is stuck, repeating the same calls. Try a more specific brief." };
+    } else {
+      const verdict = await task.judge(content.trim());
+      if ("status" in verdict) return verdict;
+      mustCall = verdict.mustCall ?? false;
+      tell(verdict.feedback);
+    }
+  }
+  return {
+    status: "failed",
+    reason: `Out of steps after ${count(steps.most, "step")}. Resume the session, or raise --max-steps.`,
+  };
+}
+
+/** Nothing in a cut-off reply is ever run. */
+function callsIn(reply: Reply, thread: Thread, task: Task): FoundCalls {
+  if (reply.calls.length > 0 || reply.finish === "length") return reply;
+  const { format, tools } = thread.prompt;
+  const written = format.parse(reply.content, tools);
+  if (written) return written;
+  const rescued = findLeakedCalls(reply.content, tools) ?? task.rescue?.(reply.content);
+  if (rescued)
+    thread.notice(
+      "recovery",
+      `The reply's text was taken as a call to ${rescued.calls.map(({ name }) => name).join(", ")}.`,
+    );
+  return rescued ?? reply;
+}
+
+/** Makes ready to ask again after a reply that cannot be used. Returns what to tell the model, if anything. */
+async function recover(reply: Reply, thread: Thread): Promise<string | undefined> {
+  const { client } = thread.run;
+  const onlyThought = reply.reasoning !== "" && !reply.content.trim() && reply.calls.length === 0;
+  if (onlyThought && client.stopThinking("The reply held only thinking", thread)) return undefined;
+  if (reply.finish !== "length") {
+    thread.notice("retry", "The reply was empty. Asking again.");
+    return "Your reply was empty. Call a tool, or give your final answer.";
+  }
+  thread.notice("retry", "The reply was cut off, and none of it was run. Asking again.");
+  const wasLong = (reply.usage?.completion_tokens ?? 0) >= client.window / 4;
+  if ((await thread.compact("length")) && !wasLong) return undefined;
+  const lines = Math.max(15, Math.round(client.window / 500) * 10);
+  const canAppend = thread.prompt.tools.some(({ parameters }) => parameters.properties?.append);
+  const how = canAppend
+    ? `Write long files in parts of under ${lines} lines: write_file, then write_file with append.`
+    : "Work in smaller parts.";
+  return `Your reply was cut off, and nothing was done. Be brief. ${how}`;
+}

@@ -1,0 +1,86 @@
+import { type ModelIO, type Reply, type ToolCall, TransientError } from "../model.js";
+
+export interface Delta {
+  content?: string | null;
+  reasoning?: string | null;
+  reasoning_content?: string | null;
+  tool_calls?: { index?: number; id?: string; function?: { name?: string; arguments?: unknown } }[] | null;
+}
+
+/** Builds a reply from the fragments of a stream, in any of the ways that servers split it. */
+export class ReplyAssembler {
+  private readonly reply: Reply = { content: "", reasoning: "", calls: [], finish: "stop" };
+  private readonly byIndex = new Map<number | undefined, ToolCall>();
+  private isFinished = false;
+
+  constructor(private readonly emit: ModelIO["emit"]) {}
+
+  add(delta: Delta): void {
+    const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
+    const thought = delta[field];
+    if (thought) {
+      this.reply.reasoning += thought;
+      this.reply.reasoning_field = field;
+      this.emit({ type: "reasoning", text: thought });
+    }
+    if (delta.content) {
+      this.reply.content += delta.content;
+      this.emit({ type: "text", text: delta.content });
+    }
+    for (const { index, id, function: fragment } of delta.tool_calls ?? []) {
+      const raw = fragment?.arguments ?? "";
+      const text = typeof raw === "string" ? raw : JSON.stringify(raw);
+      const call = this.callFor(index, id, fragment?.name, text);
+      call.arguments += text;
+      this.emit({ type: "call_delta", name: call.name, text });
+    }
+  }
+
+  finish(reason: string): void {
+    this.isFinished = true;
+    if (reason === "length") this.reply.finish = "length";
+  }
+
+  count(prompt_tokens: number | undefined, completion_tokens = 0, cached_tokens = 0): void {
+    if (prompt_tokens !== undefined) this.reply.usage = { prompt_tokens, cached_tokens, completion_tokens };
+  }
+
+  /** Some servers label a reply that hit the cap as finished, so the count decides too. */
+  result(maxTokens: number): Reply {
+    if (!this.isFinished) throw new TransientError("The stream ended before the reply did.");
+    if ((this.reply.usage?.completion_tokens ?? 0) >= maxTokens) this.reply.finish = "length";
+    return this.reply;
+  }
+
+  /** A new id starts a new call even at the same index. With no ids, so does a name after whole arguments. */
+  private callFor(index: number | undefined, id: string | undefined, name: string | undefined, text: string): ToolCall {
+    const open = this.byIndex.get(index) ?? (index === undefined ? this.reply.calls.at(-1) : undefined);
+    const startsAnew =
+      id && open?.id ? id !== open.id : name && open?.name && /^\s*(\{|$)/.test(text) && isJson(open.arguments);
+    if (open && !(startsAnew && (name || id))) {
+      if (name && name !== open.name) open.name += name;
+      return open;
+    }
+    const call: ToolCall = { id: id ?? "", name: name ?? "", arguments: "" };
+    this.byIndex.set(index, call);
+    this.reply.calls.push(call);
+    return call;
+  }
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function parseChunk<Chunk>(text: string): Chunk {
+  try {
+    return (JSON.parse(text) ?? {}) as Chunk;
+  } catch {
+    throw new TransientError(`The server sent something that is not JSON: ${text.slice(0, 80)}`);
+  }
+}

@@ -1,0 +1,86 @@
+import { shellQuote, someOf } from "../../helpers/words.js";
+import { workspaceTools } from "../../tools/index.js";
+import type { Tool } from "../../tools/tool.js";
+import type { Workbench } from "../../tools/workbench.js";
+import { findRunCommand } from "../check/detect.js";
+import { Verifier } from "../check/verifier.js";
+import type { Findings, Job } from "../conversation.js";
+import type { TaskStart } from "../events.js";
+import { type Run, Thread } from "../history/thread.js";
+import { runLoop } from "../loop.js";
+import type { Ending } from "../outcome.js";
+import { attachmentFor } from "./attachment.js";
+import { codeBlocksAsWrites } from "./code-blocks.js";
+import { isEmptyFolder } from "./folder.js";
+import type { Project } from "./project.js";
+
+/** One task in a project: a brief, worked on and then checked. */
+export class CodingJob implements Job<string> {
+  readonly start: Job<string>["start"];
+  readonly verifier: Verifier;
+
+  constructor(
+    readonly project: Project,
+    readonly bench: Workbench,
+    readonly brief: string,
+    readonly task: TaskStart,
+    resumed?: true,
+  ) {
+    const { config, instructions, workspace } = project;
+    const skillCheck = instructions.skills.findLast(({ check }) => check)?.check;
+    this.start = { brief, workspace: workspace.root, task, resumed };
+    this.verifier = new Verifier({ bench, config, task, skillCheck });
+  }
+
+  async work(run: Run): Promise<Ending> {
+    const { bench, brief, verifier } = this;
+    const thread = this.thread(run);
+    thread.requireRoom(brief);
+    await this.project.start(bench);
+    const isUnderWay = this.start.resumed && thread.history.brief === brief;
+    return runLoop(thread, {
+      ...(!isUnderWay && { brief, attachment: await this.attachment(thread, brief) }),
+      mustCall: this.task.is_new && !isUnderWay,
+      judge: (answer) => verifier.judge(answer, thread),
+      rescue: (content) => codeBlocksAsWrites(content, brief, bench),
+    });
+  }
+
+  /** A context with the project's system message. */
+  thread(run: Run, name?: string, tools: readonly Tool[] = workspaceTools(this.bench)): Thread {
+    const { parts, cut } = this.project.instructions.system(run.client.info.window);
+    const progress = (): string => (this.files().length ? `Files changed: ${someOf(this.files(), 12)}` : "");
+    const thread = new Thread(run, { name, system: parts, tools, progress });
+    if (cut.length > 0 && !name && thread.history.messages.length === 0) {
+      thread.notice("cut", `Only the start of ${someOf(cut)} fits the window's share for it.`);
+    }
+    return thread;
+  }
+
+  async attachment(thread: Thread, brief: string): Promise<string> {
+    const { workspace } = this.bench;
+    if (isEmptyFolder(workspace.root)) return "";
+    const files = await workspace.list(".", thread.signal);
+    const isFirst = thread.history.messages.length === 0;
+    return attachmentFor(brief, files, isFirst, this.bench, thread.budget(brief).history * 0.6);
+  }
+
+  describe({ status, reason, answer }: Ending): Findings<string> {
+    const { root } = this.bench.workspace;
+    const files = this.files();
+    const skillRun = this.project.instructions.skills.findLast(({ run }) => run)?.run;
+    const run = (files.length > 0 && (skillRun ?? findRunCommand(root, files))) || null;
+    const summary = [
+      // After a failure, the model's claim that all is well would only mislead.
+      status !== "failed" && answer,
+      files.length > 0 && `Files: ${someOf(files, 12)}.`,
+      reason,
+      run && `Run it: cd ${shellQuote(root)} && ${run}`,
+    ];
+    return { summary: summary.filter(Boolean).join("\n"), workspace: root, files, check: this.verifier.last, run };
+  }
+
+  private files(): string[] {
+    return this.bench.checkpoint.files().map(({ path }) => path);
+  }
+}

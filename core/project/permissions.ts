@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import { UsageError } from "../../helpers/errors.js";
+import { AGGREGATE } from "../../helpers/log/layout.js";
+import { isInside, realPath } from "../../helpers/paths.js";
+import { probeSandbox } from "../../helpers/sandbox/launch.js";
+import type { ShellOptions } from "../../helpers/sandbox/shell.js";
+import { Workspace } from "../../helpers/workspace.js";
+import type { LLMConfig } from "../config.js";
+import { contextFolders, type Skill } from "../context-loader.js";
+
+export interface Consent {
+  /** Asked before each command where no sandbox can start. */
+  approve?(command: string): boolean | Promise<boolean>;
+  /** Asked when a skill needs the network and it is off. */
+  approveNetwork?(skill: string): boolean | Promise<boolean>;
+}
+
+/** No sandbox can start, and there is nobody to ask. Each interface words the fix in its own terms. */
+export class NoSandboxError extends UsageError {
+  constructor(
+    readonly problem: string,
+    fix = 'Or pass an approve callback to be asked before each command, or set sandbox: "off" to run them unconfined.',
+  ) {
+    super(`Commands cannot be sandboxed here. ${problem} ${fix}`);
+  }
+}
+
+export function checkpointsFolder({ home }: LLMConfig): string {
+  return join(home, "checkpoints");
+}
+
+/** A workspace under the settings' access policy. `alsoHidden` is for a caller's own private paths. */
+export function openWorkspace(folder: string, config: LLMConfig, alsoHidden: readonly string[] = []): Workspace {
+  const { home, log_dir, file, protect, secret_files, context_dirs } = config;
+  const holdsWorkspace = isInside(realPath(log_dir), realPath(folder));
+  const logs = holdsWorkspace ? ["sessions", AGGREGATE, ".state"].map((name) => join(log_dir, name)) : [log_dir];
+  const ours = ["logs", "engine", "models", "history"]
+    .map((name) => join(home, name))
+    .filter((path) => path !== log_dir);
+  return new Workspace(folder, {
+    protect,
+    secretFiles: secret_files,
+    readOnly: [file, join(home, "config.yaml"), ...contextFolders(context_dirs)],
+    hidden: [...logs, ...ours, checkpointsFolder(config), ...alsoHidden],
+  });
+}
+
+/** Commands run in a sandbox, else with the user's approval, else only because the settings say so. */
+export async function chooseSandbox(
+  config: LLMConfig,
+  { approve }: Consent,
+): Promise<Pick<ShellOptions, "sandbox" | "approve">> {
+  if (config.sandbox === "off") return { sandbox: undefined };
+  const probe = await probeSandbox();
+  if (probe.kind) return { sandbox: probe.kind };
+  if (!approve) throw new NoSandboxError(probe.problem);
+  return { sandbox: undefined, approve };
+}
+
+/** Whether the network is on for a run with these skills. */
+export async function chooseNetwork(
+  config: LLMConfig,
+  skills: readonly Skill[],
+  { approveNetwork }: Consent,
+): Promise<boolean> {
+  const needy = skills.find(({ needs_network }) => needs_network);
+  if (config.network || !needy || config.sandbox === "off") return config.network;
+  if (await approveNetwork?.(needy.name)) return true;
+  throw new UsageError(
+    `The ${needy.name} skill installs packages, and the network is off. Allow it with --network, or network: true.`,
+  );
+}

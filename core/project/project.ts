@@ -1,0 +1,93 @@
+import { randomUUID } from "node:crypto";
+import { rmdirSync } from "node:fs";
+import { join } from "node:path";
+import { CheckpointStore } from "../../helpers/checkpoints/store.js";
+import { isInside, realPath } from "../../helpers/paths.js";
+import { Shell, type ShellOptions } from "../../helpers/sandbox/shell.js";
+import type { Workspace } from "../../helpers/workspace.js";
+import { Nogo } from "../../tools/nogo.js";
+import { Reading, Workbench } from "../../tools/workbench.js";
+import { findTestCommand } from "../check/detect.js";
+import { type LLMConfig, withSettings } from "../config.js";
+import type { TaskStart } from "../events.js";
+import { copyStarter, isEmptyFolder, newProjectFolder } from "./folder.js";
+import { Instructions } from "./instructions.js";
+import { type Consent, checkpointsFolder, chooseNetwork, chooseSandbox, openWorkspace } from "./permissions.js";
+
+export interface ProjectOptions extends Consent {
+  /** More paths that the agent must not see. */
+  hidden?: readonly string[];
+}
+
+/** A workspace with its instructions and permissions, for the length of a conversation. */
+export class Project {
+  private readonly reading = new Reading();
+  /** The model has yet to write its first file here. */
+  private isNew: boolean;
+  /** There were no tests when the conversation began, so any are the model's. */
+  private hadTests: boolean | undefined;
+
+  /** Checks everything that can be refused before it makes a folder. */
+  static async open(settings: LLMConfig, brief: string, options: ProjectOptions): Promise<Project> {
+    const given =
+      settings.workspace === undefined ? undefined : openWorkspace(settings.workspace, settings, options.hidden);
+    const instructions = new Instructions(settings, given);
+    const sandbox = await chooseSandbox(settings, options);
+    const config = withSettings(settings, { network: await chooseNetwork(settings, instructions.skills, options) });
+    const workspace = given ?? openWorkspace(newProjectFolder(config.projects_dir, brief), config, options.hidden);
+    return new Project(config, workspace, instructions, sandbox);
+  }
+
+  private constructor(
+    readonly config: LLMConfig,
+    readonly workspace: Workspace,
+    readonly instructions: Instructions,
+    private readonly sandbox: Pick<ShellOptions, "sandbox" | "approve">,
+  ) {
+    this.isNew = isEmptyFolder(workspace.root);
+  }
+
+  /** Fixes what a task starts from. The check that exists now stays the check. */
+  newTask(): TaskStart {
+    const { check, network } = this.config;
+    const command = check === undefined && !this.isNew ? findTestCommand(this.workspace.root, network) : undefined;
+    this.hadTests ??= command !== undefined;
+    const found = command ? ({ command, source: this.hadTests ? "project" : "model" } as const) : null;
+    return { id: randomUUID(), is_new: this.isNew, check: check ? { command: check, source: "user" } : found };
+  }
+
+  /** Locks the workspace, and checkpoints what `act` changes through the workbench. */
+  async work<T>(id: string, brief: string, act: (bench: Workbench) => Promise<T>): Promise<T> {
+    const { config, workspace, reading } = this;
+    const store = new CheckpointStore(workspace, checkpointsFolder(config));
+    try {
+      const checkpoint = store.begin(id, brief);
+      const standalone = isInside(realPath(config.projects_dir), workspace.root) || this.isNew;
+      const { network, readable_paths: readable, shell_timeout_s: shellTimeoutS } = config;
+      const shell = new Shell(workspace, { ...this.sandbox, network, readable, standalone, scratch: store.scratch });
+      const standIn = { folder: join(store.scratch, "stand-in"), canMount: this.sandbox.sandbox === "bubblewrap" };
+      const nogo = new Nogo(this.instructions.rules);
+      try {
+        return await act(new Workbench({ workspace, checkpoint, shell, nogo, reading, shellTimeoutS, standIn }));
+      } finally {
+        this.isNew &&= checkpoint.files().length === 0;
+        checkpoint.close();
+      }
+    } finally {
+      store.close();
+    }
+  }
+
+  /** Gives an empty workspace the starters of its skills. The model may replace their files freely. */
+  async start(bench: Workbench): Promise<void> {
+    const { root } = this.workspace;
+    const starters = this.instructions.skills.flatMap(({ starter }) => starter ?? []);
+    if (starters.length === 0 || !isEmptyFolder(root)) return;
+    await bench.checkpoint.watch(async () => starters.map((starter) => copyStarter(starter, root)), true);
+  }
+
+  /** A run that never got going leaves no empty folder behind. */
+  removeIfUnused(): void {
+    if (this.config.workspace === undefined && isEmptyFolder(this.workspace.root)) rmdirSync(this.workspace.root);
+  }
+}

@@ -1,0 +1,147 @@
+import { LOG_FORMAT } from "../helpers/log/layout.js";
+import { SessionLog } from "../helpers/log/session-log.js";
+import {
+  type AgentEvent,
+  type EventBody,
+  isStreaming,
+  type Listener,
+  type LoggedEvent,
+  type SessionTotals,
+} from "./events.js";
+import { History } from "./history/history.js";
+import { packageVersion } from "./home.js";
+import type { Usage } from "./outcome.js";
+
+/** Shorter keys, such as the "none" that local servers are given, are no secret and would garble ordinary text. */
+const SHORTEST_KEY = 8;
+
+/** The event stream of a conversation: it stamps each event, logs it, keeps the state it implies, and passes it on. */
+export class Session {
+  folder = "";
+  /** Of the latest run. */
+  usage = noUsage();
+  readonly totals: SessionTotals = { runs: 0, steps: 0, tokens: 0, seconds: 0 };
+  private readonly histories = new Map<string | undefined, History>();
+  private index = 0;
+  private seq = 0;
+  private tools = 0;
+  private calls = 0;
+  private startedAt = 0;
+  private earlierSeconds = 0;
+  private log: SessionLog | undefined;
+  private listener: Listener | undefined;
+
+  constructor(
+    private readonly logDir: string,
+    private readonly key?: string,
+  ) {}
+
+  /** Takes up a logged session. */
+  restore(folder: string, events: Iterable<LoggedEvent>): void {
+    this.folder = folder;
+    for (const event of events) this.apply(event);
+  }
+
+  open(listener?: Listener, parent?: string): void {
+    this.log = this.folder ? SessionLog.reopen(this.folder) : SessionLog.create(this.logDir);
+    [this.folder, this.index, this.listener] = [this.log.folder, this.log.index, listener];
+    if (this.seq === 0) this.emit({ type: "session_start", format: LOG_FORMAT, version: packageVersion(), parent });
+  }
+
+  close(): void {
+    const { log } = this;
+    [this.log, this.listener] = [undefined, undefined];
+    log?.close();
+  }
+
+  emit(body: EventBody, thread?: string): void {
+    const seq = this.seq + (isStreaming(body) ? 0 : 1);
+    const stamp = {
+      type: body.type,
+      session: this.index,
+      seq,
+      time: new Date().toISOString(),
+      ...(thread && { thread }),
+    };
+    const event = { ...stamp, ...this.withoutKey(body) } as AgentEvent;
+    if (!isStreaming(event)) {
+      this.log?.write(event);
+      this.apply(event);
+    }
+    this.listener?.(event);
+  }
+
+  history(thread?: string): History {
+    const history = this.histories.get(thread) ?? new History();
+    this.histories.set(thread, history);
+    return history;
+  }
+
+  /** Drops the contexts that only the latest task used. */
+  forgetThreads(): void {
+    for (const thread of this.histories.keys()) if (thread !== undefined) this.histories.delete(thread);
+  }
+
+  nextToolIndex(): number {
+    return ++this.tools;
+  }
+
+  /** Nine letters and digits, which is the one form that every chat template accepts. */
+  nextCallId(): string {
+    return `c${String(++this.calls).padStart(8, "0")}`;
+  }
+
+  /** Brings the clocks in `usage` and `totals` up to a moment. */
+  tick(time = Date.now()): void {
+    this.usage.seconds = (time - this.startedAt) / 1000;
+    this.totals.seconds = Math.round((this.earlierSeconds + this.usage.seconds) * 1000) / 1000;
+  }
+
+  private apply(event: LoggedEvent): void {
+    this.seq = event.seq;
+    this.history(event.thread).apply(event);
+    if (event.type === "run_start") {
+      if (!event.resumed) this.forgetThreads();
+      [this.usage, this.startedAt, this.earlierSeconds] = [noUsage(), Date.parse(event.time), this.totals.seconds];
+      this.totals.runs++;
+    }
+    if (this.startedAt) this.tick(Date.parse(event.time));
+    const { usage, totals } = this;
+    if (event.type === "tool_call") this.tools = Math.max(this.tools, event.index);
+    if (event.type === "compaction") usage.compactions++;
+    if (event.type === "message" && event.message.role === "assistant") {
+      this.calls = Math.max(this.calls, Number(event.message.calls?.at(-1)?.id.slice(1)) || 0);
+    }
+    if (event.type !== "reply") return;
+    const { prompt_tokens = 0, cached_tokens = 0, completion_tokens = 0 } = event.reply.usage ?? {};
+    usage.prompt_tokens += prompt_tokens;
+    usage.cached_tokens += cached_tokens;
+    usage.completion_tokens += completion_tokens;
+    usage.estimated ||= event.estimated ?? false;
+    totals.tokens += prompt_tokens + completion_tokens;
+    if (event.purpose === "step" && !event.discarded) {
+      usage.steps++;
+      totals.steps++;
+    }
+  }
+
+  private withoutKey(body: EventBody): EventBody {
+    if (!this.key || this.key.length < SHORTEST_KEY) return body;
+    const { key } = this;
+    const hide = (_: string, value: unknown): unknown =>
+      typeof value === "string" ? value.replaceAll(key, "[key]") : value;
+    return JSON.stringify(body).includes(key) ? (JSON.parse(JSON.stringify(body, hide)) as EventBody) : body;
+  }
+}
+
+function noUsage(): Usage {
+  return {
+    prompt_tokens: 0,
+    cached_tokens: 0,
+    completion_tokens: 0,
+    steps: 0,
+    compactions: 0,
+    seconds: 0,
+    estimated: false,
+  };
+}

@@ -1,0 +1,176 @@
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { ToolError } from "../errors.js";
+import { wholeLines, writeAtomically } from "../files.js";
+import { withParents } from "../paths.js";
+import type { Workspace } from "../workspace.js";
+import { type Difference, Mirror, type Survey } from "./mirror.js";
+import { statIfPresent } from "./scan.js";
+import { isFolder, isSame, restoreVersion, type Version } from "./version.js";
+
+export interface Change {
+  path: string;
+  before: Version | null;
+  after: Version | null;
+  /** A crash left it unknown whether the task or the user made this change. */
+  uncertain?: true;
+  /** Made by the check, by a starter or in a build folder: not the model's work as such. */
+  byProduct?: true;
+}
+
+export interface Watched<T> {
+  result: T;
+  /** Read-only paths that the command changed, and that were put back. */
+  reverted: string[];
+}
+
+/** What one task changed in a workspace, with the earlier content. Changes between tool calls are the user's. */
+export class Checkpoint {
+  /** Goes up with every change that is not a by-product. */
+  revision = 0;
+  private readonly byPath = new Map<string, Change>();
+  private readonly file: string;
+  private mirror: Mirror;
+
+  /** Opens the checkpoint in `folder`, settling whatever a crash left half done. */
+  constructor(
+    private readonly workspace: Workspace,
+    readonly folder: string,
+  ) {
+    this.file = join(folder, "changes.jsonl");
+    if (existsSync(this.file)) this.load();
+    this.mirror = new Mirror(workspace, folder);
+    const { interrupted } = this.mirror;
+    if (interrupted) {
+      const found = interrupted === "all" ? this.mirror.syncAll(false).differences : this.mirror.syncPaths(interrupted);
+      this.record(found, { uncertain: true });
+    }
+    this.mirror.discard();
+    this.mirror = new Mirror(workspace, folder);
+  }
+
+  /** Every net change, folders and by-products included, parents first. */
+  changes(): Change[] {
+    const net = [...this.byPath.values()].filter(({ before, after }) => !isSame(before, after));
+    return net.sort((a, b) => (a.path < b.path ? -1 : 1));
+  }
+
+  /** The files that the model created, changed or deleted. */
+  files(): Change[] {
+    const isFile = (version: Version | null): boolean => version !== null && !isFolder(version);
+    return this.changes().filter(({ before, after, byProduct }) => !byProduct && (isFile(before) || isFile(after)));
+  }
+
+  change(path: string): Change | undefined {
+    return this.byPath.get(path);
+  }
+
+  /** The content before the task, if there was any and it was small enough to keep. */
+  original(change: Change | undefined): Buffer | undefined {
+    const blob = change?.before && join(this.folder, change.before.hash);
+    return blob && existsSync(blob) ? readFileSync(blob) : undefined;
+  }
+
+  /** Makes a change to one known path. */
+  edit(path: string, act: () => void): void {
+    const paths = withParents(path);
+    this.mirror.syncPaths(paths);
+    this.mirror.mark(paths);
+    try {
+      act();
+    } finally {
+      this.record(this.mirror.syncPaths(paths), {});
+      this.mirror.mark(null);
+    }
+  }
+
+  /** Runs something that may change anything. */
+  async watch<T>(act: (survey: Survey) => Promise<T>, byProduct = false): Promise<Watched<T>> {
+    const { survey } = this.mirror.syncAll(false);
+    this.mirror.mark("all");
+    const reverted: string[] = [];
+    try {
+      return { result: await act(survey), reverted };
+    } finally {
+      const after = this.mirror.syncAll(true);
+      const { policy, root } = this.workspace;
+      this.record(after.differences, byProduct ? { byProduct } : {});
+      reverted.push(...this.revert(after.differences.filter(({ path }) => policy.isReadOnly(path))));
+      // A repository's hooks and settings would later run outside the sandbox.
+      for (const [inode, path] of after.survey.repositories) {
+        if (survey.repositories.has(inode) || [...survey.repositories.values()].includes(path)) continue;
+        rmSync(join(root, path), { recursive: true, force: true });
+        reverted.push(path);
+      }
+      this.mirror.mark(null);
+    }
+  }
+
+  /** Drops the mirror. The changes stay readable. */
+  close(): void {
+    this.mirror.discard();
+  }
+
+  /** Mounts cannot stop a new file that matches a protected glob, nor the renaming of a protected file's folder. */
+  private revert(differences: Difference[]): string[] {
+    const paths = differences.map(({ path }) => path).sort();
+    const earlier = new Map(differences.map(({ path, before }) => [path, before]));
+    const { root } = this.workspace;
+    for (const path of paths.toReversed().filter((path) => !earlier.get(path) && this.leadsStraight(path))) {
+      const holdsMore = statIfPresent(join(root, path))?.isDirectory() && readdirSync(join(root, path)).length > 0;
+      if (!holdsMore) restoreVersion(join(root, path), null);
+    }
+    for (const path of paths) {
+      const before = earlier.get(path);
+      if (!before || (before.offset === undefined && !isFolder(before))) continue;
+      for (const parent of withParents(path).slice(0, -1)) {
+        const change = this.byPath.get(parent);
+        if (change && isFolder(change.before) && !isFolder(change.after))
+          restoreVersion(join(root, parent), change.before);
+      }
+      if (!this.leadsStraight(path)) throw new ToolError(`${path} is read-only, but a link now stands in its way.`);
+      restoreVersion(join(root, path), before, this.mirror.content(before));
+    }
+    this.record(this.mirror.syncPaths([...new Set(paths.flatMap(withParents))]), {});
+    return paths;
+  }
+
+  /** No folder on the way to the path has become a link, which could lead out of the workspace. */
+  leadsStraight(path: string): boolean {
+    return withParents(path)
+      .slice(0, -1)
+      .every((parent) => !statIfPresent(join(this.workspace.root, parent))?.isSymbolicLink());
+  }
+
+  private record(differences: Difference[], marks: Pick<Change, "uncertain" | "byProduct">): void {
+    const lines = differences.map(({ path, before, after }) => {
+      const known = this.byPath.get(path);
+      // If the user edited the file between two of our changes, their version is the one to go back to.
+      const continues = known !== undefined && isSame(known.after, before);
+      const content = !continues && before ? this.mirror.content(before) : undefined;
+      if (before && content) writeAtomically(join(this.folder, before.hash), content, 0o600);
+      const byProduct = (marks.byProduct && (!known || known.byProduct)) || this.mirror.isBuildOutput(path);
+      const change: Change = {
+        path,
+        before: continues ? known.before : before && { mode: before.mode, hash: before.hash },
+        after: after && { mode: after.mode, hash: after.hash },
+        ...(marks.uncertain && { uncertain: true }),
+        ...(byProduct && { byProduct: true }),
+      };
+      this.byPath.set(path, change);
+      if (!marks.byProduct) this.revision++;
+      return `${JSON.stringify(change)}\n`;
+    });
+    if (lines.length) appendFileSync(this.file, lines.join(""), { mode: 0o600 });
+  }
+
+  private load(): void {
+    let whole = 0;
+    for (const { text, end } of wholeLines(this.file)) {
+      const change = JSON.parse(text) as Change;
+      this.byPath.set(change.path, change);
+      whole = end;
+    }
+    truncateSync(this.file, whole);
+  }
+}

@@ -1,0 +1,150 @@
+import { appendFileSync, existsSync, rmSync, type Stats } from "node:fs";
+import { join } from "node:path";
+import { readIfPresent, readRange, wholeLines } from "../files.js";
+import { globMatcher } from "../paths.js";
+import type { Workspace } from "../workspace.js";
+import { type Landmarks, scan, statIfPresent } from "./scan.js";
+import { isSame, readVersion, type Version } from "./version.js";
+
+const MAX_MIRROR_BYTES = 1 << 30;
+const FLUSH_BYTES = 1 << 20;
+/** A file changed this recently can change again without its time moving, so it is read anew next time. */
+const CLOCK_TICK_MS = 25;
+const BUILD_FOLDERS = ["dist", "build", "out", "target", "coverage", ".next", ".cache"];
+
+export interface Mirrored extends Version {
+  /** The change time at which it was read. */
+  time: number;
+  size: number;
+  /** Where the content lies in the pack, if it was kept. */
+  offset?: number;
+}
+
+export interface Difference {
+  path: string;
+  before: Mirrored | null;
+  after: Mirrored | null;
+}
+
+/** The workspace as a full look found it. */
+export interface Survey extends Landmarks {
+  secrets: string[];
+  /** Only the topmost of nested read-only paths. */
+  readOnly: string[];
+}
+
+type JournalLine = [path: string, version: Mirrored | null] | { running: string[] | "all" | null };
+
+/**
+ * A copy of what the workspace holds just before each tool runs, so that whatever a command then changes or
+ * deletes can be told and brought back. It lasts for one task, and on disk, so that it outlives a crash.
+ */
+export class Mirror {
+  /** What was being changed when the process that wrote this mirror died. */
+  interrupted: string[] | "all" | null = null;
+  /** Build folders that git ignores are watched, but their content is not kept. */
+  readonly isBuildOutput: (path: string) => boolean;
+  private readonly versions = new Map<string, Mirrored>();
+  private readonly pack: string;
+  private readonly journal: string;
+  private packBytes: number;
+  private unwritten = { contents: [] as Buffer[], lines: "", bytes: 0 };
+
+  constructor(
+    private readonly workspace: Workspace,
+    folder: string,
+  ) {
+    this.pack = join(folder, "mirror.pack");
+    this.journal = join(folder, "mirror.jsonl");
+    this.packBytes = statIfPresent(this.pack)?.size ?? 0;
+    const ignored = (readIfPresent(join(workspace.root, ".gitignore")) ?? "").split("\n");
+    const built = BUILD_FOLDERS.filter((name) => ignored.some((line) => line.trim().replaceAll("/", "") === name));
+    this.isBuildOutput = globMatcher(built.map((name) => `${name}/**`));
+    for (const { text } of existsSync(this.journal) ? wholeLines(this.journal) : []) {
+      const line = JSON.parse(text) as JournalLine;
+      if (!Array.isArray(line)) this.interrupted = line.running;
+      else if (line[1]) this.versions.set(line[0], line[1]);
+      else this.versions.delete(line[0]);
+    }
+  }
+
+  /** Catches up with some paths, and returns how they differ from the last look. */
+  syncPaths(paths: readonly string[]): Difference[] {
+    const differences: Difference[] = [];
+    for (const path of paths) this.update(path, statIfPresent(join(this.workspace.root, path)), differences);
+    return differences;
+  }
+
+  /** Catches up with everything. With `byAgent`, files that are new since the last look are the agent's own. */
+  syncAll(byAgent: boolean): { differences: Difference[]; survey: Survey } {
+    const { root, policy } = this.workspace;
+    const differences: Difference[] = [];
+    const secrets: string[] = [];
+    const readOnly: string[] = [];
+    const present = new Set<string>();
+    const landmarks = scan(root, policy, (path, stats) => {
+      if (byAgent && !this.versions.has(path)) policy.noteCreated(path);
+      present.add(path);
+      if (stats.isFile() && policy.isSecret(path, stats.ino)) return void secrets.push(path);
+      const isTopmost = !path.startsWith(`${readOnly.at(-1)}/`);
+      if (isTopmost && !stats.isSymbolicLink() && policy.isReadOnly(path)) readOnly.push(path);
+      this.update(path, stats, differences);
+    });
+    const passedOver = [...this.versions.keys()].filter((path) => !present.has(path));
+    return { differences: differences.concat(this.syncPaths(passedOver)), survey: { ...landmarks, secrets, readOnly } };
+  }
+
+  /** Writes out all that was seen, and what is about to be changed, if anything. */
+  mark(running: string[] | "all" | null): void {
+    this.note({ running });
+    this.flush();
+  }
+
+  content({ offset, size }: Mirrored): Buffer | undefined {
+    if (offset === undefined) return undefined;
+    if (offset + size > this.packBytes - this.unwritten.bytes) this.flush(false);
+    return size === 0 ? Buffer.alloc(0) : readRange(this.pack, offset, size);
+  }
+
+  discard(): void {
+    for (const file of [this.journal, this.pack]) rmSync(file, { force: true });
+  }
+
+  private update(path: string, stats: Stats | undefined, differences: Difference[]): void {
+    const before = this.versions.get(path) ?? null;
+    if (stats ? before?.time === stats.ctimeMs && before.size === stats.size : !before) return;
+    const after = stats ? this.capture(path, stats, before) : null;
+    if (after) this.versions.set(path, after);
+    else this.versions.delete(path);
+    if (isSame(before, after)) return;
+    this.note([path, after]);
+    differences.push({ path, before, after });
+  }
+
+  private capture(path: string, stats: Stats, before: Mirrored | null): Mirrored {
+    const keep = this.packBytes < MAX_MIRROR_BYTES && !this.isBuildOutput(path);
+    const { mode, hash, content } = readVersion(`${this.workspace.root}/${path}`, stats, keep ? undefined : -1);
+    const time = Date.now() - stats.ctimeMs < CLOCK_TICK_MS ? 0 : stats.ctimeMs;
+    if (!content || before?.hash === hash) {
+      return { mode, hash, time, size: stats.size, offset: content && before?.offset };
+    }
+    const offset = this.packBytes;
+    this.packBytes += content.length;
+    this.unwritten.contents.push(content);
+    this.unwritten.bytes += content.length;
+    if (this.unwritten.bytes > FLUSH_BYTES) this.flush(false);
+    return { mode, hash, time, size: content.length, offset };
+  }
+
+  private note(line: JournalLine): void {
+    this.unwritten.lines += `${JSON.stringify(line)}\n`;
+  }
+
+  /** The journal waits for `mark`: until the changes are recorded, a crash must find the earlier versions in it. */
+  private flush(withJournal = true): void {
+    const { contents, lines } = this.unwritten;
+    if (contents.length) appendFileSync(this.pack, Buffer.concat(contents), { mode: 0o600 });
+    if (withJournal) appendFileSync(this.journal, lines, { mode: 0o600 });
+    this.unwritten = { contents: [], lines: withJournal ? "" : lines, bytes: 0 };
+  }
+}

@@ -1,0 +1,53 @@
+import { type Dirent, lstatSync, readdirSync, type Stats } from "node:fs";
+import { TEMPORARY_PREFIX } from "../files.js";
+import type { AccessPolicy } from "../policy.js";
+import { CACHE_FOLDERS, DEPENDENCY_FOLDERS } from "../ripgrep.js";
+
+/** What a walk passes over. All paths are relative to the root. */
+export interface Landmarks {
+  /** `.git` folders and files, by inode. */
+  repositories: Map<number, string>;
+  dependencies: string[];
+}
+
+/** Visits every file, link and folder, parents first, except repositories, dependencies, caches and hidden paths. */
+export function scan(root: string, policy: AccessPolicy, visit: (path: string, stats: Stats) => void): Landmarks {
+  const landmarks: Landmarks = { repositories: new Map(), dependencies: [] };
+  const walk = (prefix: string, entries: Dirent[]): void => {
+    for (const { name } of entries) {
+      const path = prefix + name;
+      const stats = statIfPresent(`${root}/${path}`);
+      if (!stats || policy.isHidden(path) || name.startsWith(TEMPORARY_PREFIX)) continue;
+      if (name.toLowerCase() === ".git") landmarks.repositories.set(stats.ino, path);
+      else if (stats.isFile() || stats.isSymbolicLink()) visit(path, stats);
+      else if (!stats.isDirectory() || CACHE_FOLDERS.includes(name)) continue;
+      else if (DEPENDENCY_FOLDERS.includes(name)) landmarks.dependencies.push(path);
+      else {
+        const children = entriesOf(`${root}/${path}`);
+        if (children.some((child) => child.name === "pyvenv.cfg")) landmarks.dependencies.push(path);
+        else if (!children.some((child) => child.name === "CACHEDIR.TAG")) {
+          visit(path, stats);
+          walk(`${path}/`, children);
+        }
+      }
+    }
+  };
+  walk("", entriesOf(root));
+  return landmarks;
+}
+
+export function statIfPresent(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}

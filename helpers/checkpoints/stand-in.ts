@@ -1,0 +1,67 @@
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { removeTree } from "../files.js";
+import { isInside, realPath } from "../paths.js";
+import type { Workspace } from "../workspace.js";
+import type { Change, Checkpoint } from "./checkpoint.js";
+import { scan } from "./scan.js";
+import { isFolder, restoreVersion } from "./version.js";
+
+/** A change to take back in a copy: wholly, or by giving the file this content. */
+export interface Restoration {
+  change: Change;
+  content?: Buffer;
+}
+
+/**
+ * Copies the workspace, less its secrets, with some changes taken back. A check can then be run as things were
+ * without touching the real files. Dependencies are not copied: they are mounted, or else linked.
+ */
+export function makeStandIn(
+  { root, policy }: Workspace,
+  checkpoint: Checkpoint,
+  restorations: readonly Restoration[],
+  target: { folder: string; canMount: boolean },
+): { folder: string; borrowed: string[] } {
+  removeTree(target.folder);
+  mkdirSync(target.folder, { recursive: true });
+  const folder = realPath(target.folder);
+  const { dependencies } = scan(root, policy, (path, stats) => {
+    const [from, to] = [join(root, path), join(folder, path)];
+    if (stats.isDirectory()) mkdirSync(to);
+    else if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from), to);
+    else if (!policy.isSecret(path, stats.ino)) copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  });
+  for (const { change, content } of restorations) {
+    const path = join(folder, change.path);
+    const original = content ?? checkpoint.original(change);
+    const wasNotKept = change.before && !isFolder(change.before) && !original;
+    if (wasNotKept || !leadsInside(folder, path)) continue;
+    if (!(isFolder(change.before) && isFolder(change.after))) rmSync(path, { recursive: true, force: true });
+    if (content) mkdirSync(dirname(path), { recursive: true });
+    if (content) writeFileSync(path, content);
+    else restoreVersion(path, change.before, original);
+  }
+  const borrowed = dependencies.filter(
+    (path) => leadsInside(folder, join(folder, path)) && existsSync(dirname(join(folder, path))),
+  );
+  if (!target.canMount) for (const path of borrowed) symlinkSync(join(root, path), join(folder, path), "junction");
+  return { folder, borrowed };
+}
+
+function leadsInside(folder: string, path: string): boolean {
+  try {
+    return isInside(folder, realPath(dirname(path)));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,117 @@
+import { hash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { UsageError } from "../errors.js";
+import { prepareFolder, readIfPresent, removeTree, writeAtomically } from "../files.js";
+import { tryLock, waitForLock } from "../lock.js";
+import type { Workspace } from "../workspace.js";
+import { Checkpoint } from "./checkpoint.js";
+import { statIfPresent } from "./scan.js";
+
+export const CHECKPOINT_FORMAT = 1;
+const MAX_TASKS = 20;
+const MAX_BYTES = 256 << 20;
+const MAX_WORKSPACES = 50;
+
+export interface TaskLabel {
+  format: number;
+  brief: string;
+  /** Names the task, so that a resumed run finds its checkpoint again. */
+  id: string;
+}
+
+/** The checkpoints of one workspace. Holding it is the lock that keeps a second run out. */
+export class CheckpointStore {
+  /** A private folder that lasts as long as the lock. */
+  readonly scratch: string;
+  private readonly folder: string;
+  private readonly unlock: () => void;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly allStores: string,
+  ) {
+    this.folder = join(allStores, hash("sha1", workspace.root).slice(0, 16));
+    this.scratch = join(this.folder, "scratch");
+    prepareFolder(this.folder, "Set BRIEFSMITH_HOME to a folder that you can write to.", 0o700);
+    const lock = waitForLock(join(this.folder, "lock"), 100);
+    if ("heldBy" in lock) {
+      throw new UsageError(`Another run is working in ${workspace.root}: ${lock.heldBy}. Wait for it, or stop it.`);
+    }
+    this.unlock = lock.release;
+    utimesSync(this.folder, new Date(), new Date());
+    removeTree(this.scratch);
+  }
+
+  /** Starts a task's checkpoint, or reopens it if it is the latest. */
+  begin(id: string, brief: string): Checkpoint {
+    const latest = this.latest();
+    if (latest?.label.id === id) return latest.checkpoint;
+    const folder = join(this.folder, String((this.numbers().at(-1) ?? 0) + 1));
+    const label: TaskLabel = { format: CHECKPOINT_FORMAT, brief, id };
+    mkdirSync(folder, { mode: 0o700 });
+    writeAtomically(join(folder, "task.json"), JSON.stringify(label), 0o600);
+    return new Checkpoint(this.workspace, folder);
+  }
+
+  /** The most recent task that changed something. */
+  latest(): { label: TaskLabel; checkpoint: Checkpoint } | undefined {
+    for (const number of this.numbers().toReversed()) {
+      const folder = join(this.folder, String(number));
+      const text = readIfPresent(join(folder, "task.json"), Infinity);
+      const label = text === undefined ? undefined : (JSON.parse(text) as TaskLabel);
+      if (label && label.format > CHECKPOINT_FORMAT) {
+        throw new UsageError(`${folder} was written by a newer Briefsmith. Upgrade to work in this workspace.`);
+      }
+      const checkpoint = label && new Checkpoint(this.workspace, folder);
+      if (label && checkpoint?.changes().length) return { label, checkpoint };
+      removeTree(folder);
+    }
+    return undefined;
+  }
+
+  /** Keeps content that undo could not put back, until the next undo that needs the same name. Returns where. */
+  keep(path: string, content: Buffer | undefined): string | undefined {
+    if (!content) return undefined;
+    const copy = join(this.folder, "conflicts", path.replaceAll("/", "__").slice(-200));
+    mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
+    writeAtomically(copy, content, 0o600);
+    return copy;
+  }
+
+  /** Drops the oldest checkpoints that exceed the bounds, always keeping the latest, and unlocks. */
+  close(): void {
+    try {
+      removeTree(this.scratch);
+      let bytes = 0;
+      const used = this.numbers().filter((number) => existsSync(join(this.folder, `${number}/changes.jsonl`)));
+      for (const [age, number] of used.toReversed().entries()) {
+        const task = join(this.folder, String(number));
+        for (const name of readdirSync(task)) bytes += statIfPresent(join(task, name))?.size ?? 0;
+        if (age >= MAX_TASKS || (age > 0 && bytes > MAX_BYTES)) removeTree(task);
+      }
+      this.dropOldWorkspaces();
+    } finally {
+      this.unlock();
+    }
+  }
+
+  private dropOldWorkspaces(): void {
+    const stores = readdirSync(this.allStores).filter((name) => /^[0-9a-f]{16}$/.test(name));
+    if (stores.length <= MAX_WORKSPACES) return;
+    const newestFirst = stores
+      .map((name) => join(this.allStores, name))
+      .map((folder) => ({ folder, used: statIfPresent(folder)?.mtimeMs ?? 0 }))
+      .sort((a, b) => b.used - a.used);
+    for (const { folder } of newestFirst.slice(MAX_WORKSPACES)) {
+      if ("release" in tryLock(join(folder, "lock"))) removeTree(folder);
+    }
+  }
+
+  private numbers(): number[] {
+    return readdirSync(this.folder)
+      .map(Number)
+      .filter(Number.isInteger)
+      .sort((a, b) => a - b);
+  }
+}

@@ -1,0 +1,62 @@
+import { hash } from "node:crypto";
+import {
+  chmodSync,
+  constants,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  rmdirSync,
+  type Stats,
+  symlinkSync,
+  unlinkSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { writeAtomically } from "../files.js";
+import { MAX_FILE_BYTES } from "../workspace.js";
+import { statIfPresent } from "./scan.js";
+
+/** One state of a file, link or folder. Where there is nothing, it is `null`. */
+export interface Version {
+  mode: number;
+  /** Of the content; for a file that was not read, of its size and time. */
+  hash: string;
+}
+
+export function isFolder(version: Version | null): boolean {
+  return version !== null && (version.mode & constants.S_IFMT) === constants.S_IFDIR;
+}
+
+export function isLink(version: Version | null): boolean {
+  return version !== null && (version.mode & constants.S_IFMT) === constants.S_IFLNK;
+}
+
+export function isSame(a: Version | null, b: Version | null): boolean {
+  return a?.hash === b?.hash && a?.mode === b?.mode;
+}
+
+/** A link's content is its target. There is none for a file that is too large or that we may not open. */
+export function readVersion(path: string, stats: Stats, maxBytes = MAX_FILE_BYTES): Version & { content?: Buffer } {
+  const { mode, size, mtimeMs } = stats;
+  if (stats.isDirectory()) return { mode, hash: "folder" };
+  const unread = { mode, hash: `unread-${size}-${mtimeMs}` };
+  if (size > maxBytes || !(stats.isFile() || stats.isSymbolicLink())) return unread;
+  try {
+    const content = stats.isSymbolicLink() ? readlinkSync(path, "buffer") : readFileSync(path);
+    return { mode, hash: hash("sha1", content), content };
+  } catch {
+    return unread;
+  }
+}
+
+/** Puts a version back. A folder in the way has to be empty. */
+export function restoreVersion(path: string, version: Version | null, content?: Buffer): void {
+  const now = statIfPresent(path);
+  if (now?.isDirectory()) {
+    if (!isFolder(version)) rmdirSync(path);
+  } else if (now && (!version || now.isSymbolicLink() || isFolder(version) || isLink(version))) unlinkSync(path);
+  if (!version) return;
+  mkdirSync(isFolder(version) ? path : dirname(path), { recursive: true });
+  if (isFolder(version)) chmodSync(path, version.mode & 0o7777);
+  else if (content && isLink(version)) symlinkSync(content, path);
+  else if (content) writeAtomically(path, content, version.mode);
+}

@@ -1,0 +1,54 @@
+import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import picomatch from "picomatch";
+import { codeOf } from "./errors.js";
+
+/** True for the folder itself too. Both paths are absolute. */
+export function isInside(folder: string, path: string): boolean {
+  const step = relative(folder, path);
+  return step !== ".." && !step.startsWith(`..${sep}`) && !isAbsolute(step);
+}
+
+/** The path from `root`, with forward slashes on every system. */
+export function relativeTo(root: string, path: string): string {
+  return relative(root, path).split(sep).join("/");
+}
+
+/** Where a path really leads, even if its last parts do not exist yet or are a dangling link. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT" || dirname(path) === path) throw error;
+    const parent = realPath(dirname(path));
+    const entry = join(parent, basename(path));
+    const isLink = lstatSync(entry, { throwIfNoEntry: false })?.isSymbolicLink();
+    const target = isLink ? resolve(parent, readlinkSync(entry)) : entry;
+    return target === entry ? entry : realPath(target);
+  }
+}
+
+/** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
+export function withParents(path: string): string[] {
+  return path.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/"));
+}
+
+/** The folders above an absolute path, nearest first. */
+export function foldersAbove(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...foldersAbove(parent)];
+}
+
+/** Matches relative paths in any letter case. A glob with no slash matches at any depth, and `!` makes an exception. */
+export function globMatcher(globs: readonly string[]): (path: string) => boolean {
+  const compile = (patterns: string[]): RegExp => {
+    const sources = patterns.map((glob) => {
+      const anchored = glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`;
+      return picomatch.makeRe(anchored, { dot: true, windows: false }).source;
+    });
+    return new RegExp(sources.join("|") || "(?!)", "i");
+  };
+  const wanted = compile(globs.filter((glob) => !glob.startsWith("!")));
+  const excepted = compile(globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  return (path) => wanted.test(path) && !excepted.test(path);
+}

@@ -1,0 +1,60 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { statIfPresent } from "../checkpoints/scan.js";
+import { isInside, realPath } from "../paths.js";
+import type { Confinement } from "./confinement.js";
+
+/** Other users' files, the system's own secrets, and the places of Unix sockets, which work with the network off. */
+const SYSTEM_HIDDEN = `/home /root /run /var/tmp /var/snap /var/lib/lxd /var/lib/incus /mnt/wsl /mnt/wslg /mnt/c/Users
+  /etc/shadow /etc/shadow- /etc/gshadow /etc/ssh /etc/ssl/private /etc/environment`.split(/\s+/);
+
+interface Mount {
+  path: string;
+  args: string[];
+  shows: boolean;
+}
+
+export function bubblewrapArguments(confinement: Confinement): string[] {
+  const { root, standIn, network } = confinement;
+  const bind = (source: string, path: string, shows = true): Mount => ({ path, shows, args: ["--bind", source, path] });
+  const show = (path: string): Mount => ({ path, shows: true, args: ["--ro-bind-try", path, path] });
+  const hide = (path: string): Mount[] => {
+    const stats = statIfPresent(path);
+    if (!stats || stats.isSymbolicLink()) return [];
+    return [{ path, shows: false, args: stats.isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path] }];
+  };
+  const home = realPath(homedir());
+  const privateFolders = [bind(confinement.temp, "/tmp", false)];
+  if (home !== "/" && home !== "/tmp" && existsSync(home)) privateFolders.push(bind(confinement.home, home, false));
+  const readable = [...confinement.readable, ...(network ? [realPath("/etc/resolv.conf")] : [])];
+  const layout = withoutIdleMounts(
+    [
+      ...privateFolders,
+      ...[...SYSTEM_HIDDEN, ...confinement.hidden].filter((path) => path !== home && path !== "/tmp").flatMap(hide),
+      ...readable.filter((path) => !isInside(root, path)).map(show),
+    ],
+    bind(standIn?.folder ?? root, root),
+    privateFolders,
+  );
+  return [
+    ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
+    ...layout.flatMap(({ args }) => args),
+    ...(standIn?.borrowed ?? []).flatMap((path) => ["--bind", join(root, path), join(root, path)]),
+    ...confinement.readOnly.flatMap((path) => show(path).args),
+    ...confinement.substitutes.flatMap(([path, copy]) => ["--ro-bind", copy, path]),
+    // Without --cap-drop, root can remount a read-only bind and write to it.
+    ...["--chdir", confinement.cwd, "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
+    ...(network ? ["--share-net"] : []),
+  ];
+}
+
+/** Orders mounts from the outside in, and drops those that would change nothing, since each takes time. */
+function withoutIdleMounts(mounts: Mount[], workspace: Mount, required: Mount[]): Mount[] {
+  const kept: Mount[] = [];
+  for (const mount of [...mounts, workspace].sort((a, b) => a.path.length - b.path.length)) {
+    const isShown = kept.findLast(({ path }) => `${mount.path}/`.startsWith(`${path}/`))?.shows ?? true;
+    if (mount === workspace || required.includes(mount) || mount.shows !== isShown) kept.push(mount);
+  }
+  return kept;
+}

@@ -1,0 +1,20 @@
+/** What one command may touch. All paths are absolute and real. */
+export interface Confinement {
+  /** The folder that the command sees as its workspace. */
+  root: string;
+  cwd: string;
+  /** A copy to show in the workspace's place, and the folders of the real one that it borrows. */
+  standIn?: { folder: string; borrowed: string[] };
+  /** Private, writable stand-ins for the home folder and /tmp. */
+  home: string;
+  temp: string;
+  network: boolean;
+  /** Files and folders that cannot be read. */
+  hidden: string[];
+  /** Exceptions within hidden folders. */
+  readable: string[];
+  /** Paths in the workspace that cannot be changed. */
+  readOnly: string[];
+  /** Settings files, each with a copy that has no tokens. */
+  substitutes: [path: string, copy: string][];
+}

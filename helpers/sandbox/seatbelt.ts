@@ -1,0 +1,42 @@
+import { homedir, tmpdir } from "node:os";
+import { realPath } from "../paths.js";
+import type { Confinement } from "./confinement.js";
+
+const SERVICES = ["com.apple.system.opendirectoryd.libinfo", "com.apple.system.logger", "com.apple.bsd.dirhelper"];
+const NETWORK_SERVICES = [
+  "com.apple.SystemConfiguration.configd",
+  "com.apple.SystemConfiguration.DNSConfiguration",
+  "com.apple.trustd.agent",
+  "com.apple.networkd",
+];
+
+/** A macOS sandbox profile. The last rule that matches wins, so rules go from the outside in. */
+export function seatbeltProfile(confinement: Confinement): string {
+  const { standIn, home, temp, network } = confinement;
+  const quote = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
+  const rule = (action: string) => (path: string) => ({ path, text: `(${action} (subpath ${quote(path)}))` });
+  const hidden = ["/Users", "/private/tmp", realPath(homedir()), realPath(tmpdir()), ...confinement.hidden];
+  const byPath = [
+    ...[...hidden, ...confinement.substitutes.map(([path]) => path)].map(rule("deny file-read-data file-write*")),
+    ...[...confinement.readable, ...(standIn ? [confinement.root] : [])].map(rule("allow file-read-data")),
+    ...[standIn?.folder ?? confinement.root, home, temp].map(rule("allow file-read-data file-write*")),
+    ...confinement.readOnly.map(rule("deny file-write*")),
+  ].sort((a, b) => a.path.length - b.path.length);
+  const services = [...SERVICES, ...(network ? NETWORK_SERVICES : [])].map((name) => `(global-name ${quote(name)})`);
+  return [
+    "(version 1)",
+    "(deny default)",
+    "(allow process-exec process-fork sysctl-read file-read* ipc-posix-sem ipc-posix-shm pseudo-tty)",
+    "(allow signal process-info* (target same-sandbox))",
+    '(allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))',
+    `(allow mach-lookup ${services.join(" ")})`,
+    ...(network
+      ? [
+          "(allow system-socket)",
+          '(allow network-bind network-inbound (local ip "*:*"))',
+          '(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))',
+        ]
+      : []),
+    ...byPath.map(({ text }) => text),
+  ].join("\n");
+}

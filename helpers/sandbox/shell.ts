@@ -1,0 +1,143 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import type { Survey } from "../checkpoints/mirror.js";
+import { ToolError } from "../errors.js";
+import { readIfPresent } from "../files.js";
+import { foldersAbove, isInside, realPath } from "../paths.js";
+import { isToolSettings, withoutTokens } from "../secrets.js";
+import type { Workspace } from "../workspace.js";
+import type { Confinement } from "./confinement.js";
+import { commandEnvironment, furnishHome } from "./environment.js";
+import { launchFor, type SandboxKind } from "./launch.js";
+import { type CommandResult, runProcess } from "./process.js";
+import { toolchainPaths } from "./toolchains.js";
+
+/** Past this, protected paths get no mount of their own; the checkpoint still puts back any change to them. */
+const MAX_READ_ONLY_MOUNTS = 200;
+const NO_NETWORK =
+  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|Network is unreachable|Could not resolve|Couldn't resolve|failure in name resolution|Name or service not known|dial (tcp|udp)/i;
+
+export interface ShellOptions {
+  /** With none, commands run unconfined. */
+  sandbox: SandboxKind | undefined;
+  /** Asked before each command, if given. */
+  approve?: (command: string) => boolean | Promise<boolean>;
+  network: boolean;
+  /** More paths to keep readable in the sandbox. */
+  readable: readonly string[];
+  /** A new project takes no packages or repository from the folders above it; a part of a larger one does. */
+  standalone: boolean;
+  /** A private folder for the commands' home and temporary files. */
+  scratch: string;
+}
+
+export interface CommandOptions {
+  cwd?: string;
+  timeoutS: number;
+  signal?: AbortSignal;
+  standIn?: Confinement["standIn"];
+}
+
+export interface ShellResult extends CommandResult {
+  /** For the user: the setting that may let a failed command succeed. */
+  hint?: string;
+}
+
+/** Runs commands in a workspace, one at a time, under its access policy. */
+export class Shell {
+  private fixed?: Pick<Confinement, "home" | "temp" | "hidden" | "readable">;
+  private readonly env: Record<string, string>;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly options: ShellOptions,
+  ) {
+    this.env = commandEnvironment(workspace.root, options.network);
+    if (options.standalone) this.env.GIT_CEILING_DIRECTORIES = dirname(workspace.root);
+  }
+
+  async run(command: string, survey: Survey, { cwd, timeoutS, signal, standIn }: CommandOptions): Promise<ShellResult> {
+    const { sandbox, approve, scratch } = this.options;
+    if (approve && !(await approve(command))) {
+      throw new ToolError("The user did not allow this command. Carry on without it.");
+    }
+    const confinement = this.confine(survey, cwd ?? this.workspace.root, standIn);
+    const launch = launchFor(sandbox, command, confinement, this.env);
+    const result = await runProcess(launch, join(scratch, "output"), timeoutS, signal);
+    const output = stripVTControlCharacters(result.output).replace(/\r+\n/g, "\n");
+    return { ...result, output, hint: result.exitCode === 0 ? undefined : this.explain(output, confinement) };
+  }
+
+  private confine(survey: Survey, cwd: string, standIn: Confinement["standIn"]): Confinement {
+    const { root, policy } = this.workspace;
+    this.fixed ??= this.prepare();
+    const repositories = [...survey.repositories.values()];
+    const gitSettings = repositories.map((path) => `${path}/config`).filter((path) => existsSync(join(root, path)));
+    const secrets = [...survey.secrets, ...gitSettings.filter((path) => policy.isSecret(path))];
+    const outside = this.fixed.readable.filter((path) => basename(path) === ".git").map((path) => join(path, "config"));
+    const machineWide = ["/etc/pip.conf", "/etc/npmrc", "/etc/gitconfig", join(process.execPath, "../../etc/npmrc")];
+    const settings = secrets.filter(isToolSettings).map((path) => join(root, path));
+    const substitutes = [...settings, ...outside, ...machineWide].flatMap((path, index): Confinement["substitutes"] => {
+      const text = readIfPresent(path) ?? "";
+      if (withoutTokens(text) === text && !settings.includes(path)) return [];
+      const copy = join(this.options.scratch, `settings-${index}`);
+      writeFileSync(copy, withoutTokens(text));
+      return [[realPath(path), copy]];
+    });
+    const readOnly = [...repositories, ...(standIn ? [] : survey.readOnly.slice(0, MAX_READ_ONLY_MOUNTS))];
+    return {
+      ...this.fixed,
+      root,
+      cwd,
+      standIn,
+      substitutes,
+      network: this.options.network,
+      hidden: [
+        ...this.fixed.hidden,
+        ...secrets.filter((path) => !isToolSettings(path)).map((path) => join(root, path)),
+      ],
+      readOnly: readOnly.map((path) => join(root, path)),
+    };
+  }
+
+  private prepare(): NonNullable<Shell["fixed"]> {
+    const { scratch, network, standalone, readable } = this.options;
+    const { root, policy } = this.workspace;
+    const [home, temp] = [join(scratch, "home"), join(scratch, "tmp")];
+    mkdirSync(temp, { recursive: true, mode: 0o700 });
+    const above = foldersAbove(root);
+    const inherited = (folders: string[]): string[] =>
+      folders
+        .flatMap((folder) => ["node_modules", "package.json", ".git"].map((name) => join(folder, name)))
+        .filter(existsSync);
+    const repository = existsSync(join(root, ".git"))
+      ? -1
+      : above.findIndex((folder) => existsSync(join(folder, ".git")));
+    const enclosing = standalone ? [] : inherited(above.slice(0, repository + 1));
+    const shown = [...toolchainPaths(network), ...furnishHome(home), ...readable, ...enclosing];
+    return {
+      home,
+      temp,
+      hidden: [...policy.hidden, ...(standalone ? inherited(above) : [])],
+      readable: shown.filter((path) => !policy.hidden.some((hidden) => isInside(hidden, path))),
+    };
+  }
+
+  private explain(output: string, { network, hidden, root }: Confinement): string | undefined {
+    if (!this.options.sandbox) return undefined;
+    if (!network && NO_NETWORK.test(output)) {
+      return "A command needed the network, which is off. Allow it with --network, or network: true.";
+    }
+    const secret = hidden.find((path) => isInside(root, path) && output.includes(basename(path)));
+    if (secret && /denied|not permitted|EACCES|EBUSY/i.test(output)) {
+      return `A command needed ${secret}, which is hidden. To allow it, add "!${basename(secret)}" to secret_files.`;
+    }
+    const missing = output
+      .split("\n")
+      .filter((line) => /No such file|ENOENT|not found|Cannot find/i.test(line))
+      .flatMap((line) => line.match(/\/[^\s'":,)]+/g) ?? [])
+      .find((path) => /^\/(home|root|Users|tmp|run)\/./.test(path) && !isInside(root, path) && existsSync(path));
+    return missing && `A command needed ${missing}, which the sandbox hides. To allow it, add it to readable_paths.`;
+  }
+}

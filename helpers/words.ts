@@ -1,0 +1,27 @@
+/** `count(2, "file")` is "2 files". */
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** The first few items, and how many more there are. */
+export function someOf(items: readonly string[], most = 8): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/** One line of at most `width` characters. */
+export function shorten(text: string, width: number): string {
+  const line = [
+    ...text
+      .trim()
+      .slice(0, width * 8)
+      .replace(/\s+/g, " "),
+  ];
+  return line.length > width ? `${line.slice(0, Math.max(0, width - 1)).join("")}…` : line.join("");
+}
+
+/** A word as the user's shell must be given it. */
+export function shellQuote(word: string): string {
+  if (/^[\w./:@=+-]+$/.test(word)) return word;
+  return `'${word.replaceAll("'", process.platform === "win32" ? "''" : "'\\''")}'`;
+}

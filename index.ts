@@ -1,0 +1,26 @@
+export { z } from "zod";
+export {
+  type AgentOptions,
+  type BuildOptions,
+  CoderAgent,
+  type CoderOptions,
+  ToolCallingAgent,
+  type ToolCallingOptions,
+} from "./core/agent.js";
+export { type ConfigOverrides, LLMConfig } from "./core/config.js";
+export {
+  type Context,
+  type ContextFile,
+  listSkills,
+  loadContext,
+  loadSkills,
+  type Skill,
+} from "./core/context-loader.js";
+export type { RunOptions } from "./core/conversation.js";
+export type { AgentEvent, EventOf, Listener, LoggedEvent } from "./core/events.js";
+export type { Model, ModelInfo, ModelIO, ModelRequest, Reply, RequestBody } from "./core/model/model.js";
+export { type CheckResult, EXIT_CODES, type Outcome, type Status, type Usage } from "./core/outcome.js";
+export { BriefsmithError, ServerError, UsageError } from "./helpers/errors.js";
+export { Workspace } from "./helpers/workspace.js";
+export type { NogoRule } from "./tools/nogo.js";
+export { defineTool, type Tool, type ToolContext, type ToolResult } from "./tools/tool.js";

@@ -1,0 +1,33 @@
+// Installs and builds whatever is missing or out of date. It is plain JavaScript because it runs before anything else.
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { fail, findProgram, installSystemPackage, run, say } from "./system.mjs";
+
+const SOURCES = ["ui", "bench", "core", "tools", "helpers", "scripts", "index.ts", "agent.ts", "package-lock.json"];
+
+/** When a file, or anything in a folder, last changed; 0 if there is none. @param {string} path @returns {number} */
+function changedAt(path) {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const inside = stats?.isDirectory() ? readdirSync(path).map((name) => changedAt(join(path, name))) : [];
+  return Math.max(stats?.mtimeMs ?? 0, ...inside);
+}
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+if (major === 20 ? minor < 19 : major * 100 + minor < 2212)
+  fail(`Node ${process.version} is too old. Install 20.19+, 22.12+ or 24.`);
+
+if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) {
+  say("installing the npm packages in package-lock.json");
+  if (!run("npm", ["ci", "--include=dev", "--ignore-scripts", "--loglevel=error"]))
+    fail("npm could not install the packages; see above.");
+}
+if (changedAt("dist/bin/briefsmith.js") < Math.max(...SOURCES.map(changedAt))) {
+  say("building");
+  if (!run(process.execPath, ["scripts/build.mjs"])) fail("The build failed; see above.");
+}
+if (process.platform === "linux" && !findProgram("bwrap")) {
+  const isInstalled = await installSystemPackage("bubblewrap", "the sandbox for commands");
+  if (!isInstalled && process.argv.includes("--tests")) fail("The tests need bubblewrap.");
+}

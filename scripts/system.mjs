@@ -1,0 +1,73 @@
+// What the set-up scripts need from the operating system.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline/promises";
+
+/** @type {Record<string, string[][]>} */
+const INSTALLERS = {
+  "apt-get": [
+    ["update", "-qq"],
+    ["install", "-y", "-qq", "--no-install-recommends"],
+  ],
+  dnf: [["install", "-y"]],
+  pacman: [["-S", "--needed", "--noconfirm"]],
+  zypper: [["--non-interactive", "install"]],
+  apk: [["add"]],
+};
+
+/** Set-up talks on stderr, which leaves stdout to the program. @param {string} message */
+export function say(message) {
+  console.error(`setup: ${message}`);
+}
+
+/** @param {string} name @returns {string | undefined} */
+export function findProgram(name) {
+  const paths = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name));
+  return paths.flatMap((path) => [path, `${path}.exe`]).find((path) => existsSync(path));
+}
+
+/** @param {string} program @param {string[]} args @returns {boolean} */
+export function run(program, args) {
+  // On Windows npm is a batch file, which only a shell can start.
+  const shell = process.platform === "win32" && program === "npm";
+  return spawnSync(program, args, { stdio: ["inherit", 2, 2], shell }).status === 0;
+}
+
+/** @param {string} message @returns {never} */
+export function fail(message) {
+  say(message);
+  process.exit(2);
+}
+
+/**
+ * Installs a system package: directly as root, and otherwise with sudo, once the person at the terminal agrees.
+ * @param {string} name @param {string} purpose @returns {Promise<boolean>}
+ */
+export async function installSystemPackage(name, purpose) {
+  const manager = Object.keys(INSTALLERS).find(findProgram);
+  const steps = INSTALLERS[manager ?? ""]?.map((args, index, all) =>
+    index === all.length - 1 ? [...args, name] : args,
+  );
+  if (!manager || !steps) {
+    say(`${name} (${purpose}) is missing. Install it with your package manager.`);
+    return false;
+  }
+  const command = `sudo ${manager} ${steps.at(-1)?.join(" ")}`;
+  const isRoot = process.getuid?.() === 0;
+  if (!isRoot && !(await agrees(`${name} (${purpose}) is missing. Run "${command}"?`))) {
+    say(`${name} (${purpose}) is missing. To install it: ${command}`);
+    return false;
+  }
+  say(`installing ${name} (${purpose}) with ${manager}`);
+  return steps.map((args) => (isRoot ? run(manager, args) : run("sudo", [manager, ...args]))).at(-1) === true;
+}
+
+/** @param {string} question @returns {Promise<boolean>} */
+async function agrees(question) {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
+  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await lines.question(`${question} [y/N] `).catch(() => "");
+  lines.close();
+  return /^y/i.test(answer.trim());
+}

@@ -1,0 +1,30 @@
+import { lstatSync, readdirSync, rmdirSync, unlinkSync } from "node:fs";
+import * as z from "zod";
+import { unifiedDiff } from "../helpers/diff.js";
+import { ToolError } from "../helpers/errors.js";
+import { readIfPresent } from "../helpers/files.js";
+import { MAX_FILE_BYTES } from "../helpers/workspace.js";
+import { defineTool, type Tool } from "./tool.js";
+import type { Workbench } from "./workbench.js";
+
+export function deleteFile({ workspace, checkpoint }: Workbench): Tool {
+  return defineTool({
+    name: "delete_file",
+    description: "Delete a file",
+    schema: z.object({ path: z.string().min(1) }),
+    run({ path }) {
+      const { absolute, relative } = workspace.locate(path, "unlink");
+      const stats = lstatSync(absolute, { throwIfNoEntry: false });
+      if (!stats) throw new ToolError(`${path} does not exist. Call list_files to see what does.`);
+      if (stats.isDirectory() && (!relative || readdirSync(absolute).length > 0)) {
+        throw new ToolError(`${path} is a folder that is in use. Delete its files one by one.`);
+      }
+      if (stats.size > MAX_FILE_BYTES && checkpoint.change(relative)?.before !== null) {
+        throw new ToolError(`${path} is too large to be brought back by undo. Leave it to the user.`);
+      }
+      const text = stats.isFile() ? readIfPresent(absolute) : undefined;
+      checkpoint.edit(relative, () => (stats.isDirectory() ? rmdirSync(absolute) : unlinkSync(absolute)));
+      return { ok: true, output: `Deleted ${relative}.`, diff: unifiedDiff(relative, text ?? "", undefined) };
+    },
+  });
+}

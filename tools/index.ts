@@ -1,0 +1,18 @@
+import { deleteFile } from "./delete-file.js";
+import { getFileInfo } from "./file-info.js";
+import { describeWorkspace, listFiles } from "./list-files.js";
+import { patchFile } from "./patch-file.js";
+import { readFile } from "./read-file.js";
+import { runShell } from "./run-shell.js";
+import { searchInFiles } from "./search.js";
+import type { Tool } from "./tool.js";
+import type { Workbench } from "./workbench.js";
+import { writeFile } from "./write-file.js";
+
+export function readingTools(bench: Workbench): Tool[] {
+  return [readFile, listFiles, describeWorkspace, searchInFiles, getFileInfo].map((make) => make(bench));
+}
+
+export function workspaceTools(bench: Workbench): Tool[] {
+  return [writeFile(bench), patchFile(bench), ...readingTools(bench), deleteFile(bench), runShell(bench)];
+}

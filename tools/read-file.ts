@@ -1,0 +1,77 @@
+import * as z from "zod";
+import { ToolError } from "../helpers/errors.js";
+import { readRange } from "../helpers/files.js";
+import { fitTokens } from "../helpers/tokens.js";
+import { MAX_FILE_BYTES } from "../helpers/workspace.js";
+import { defineTool, type Tool, type ToolResult } from "./tool.js";
+import type { Workbench } from "./workbench.js";
+
+const PEEK_BYTES = 1 << 19;
+const NOTE_TOKENS = 40;
+
+/** Line numbers are taken as models send them, quoted or not. */
+const lineNumber = z.coerce.number().int().optional();
+
+export function readFile(bench: Workbench): Tool {
+  return defineTool({
+    name: "read_file",
+    description: "Read a file",
+    schema: z.object({ path: z.string().min(1), start_line: lineNumber, end_line: lineNumber }),
+    run: ({ path, start_line = 1, end_line = 0 }, { maxTokens }) =>
+      readLines(bench, path, maxTokens, Math.max(1, start_line), end_line > 0 ? end_line : Infinity),
+  });
+}
+
+export function readLines(bench: Workbench, path: string, maxTokens: number, from = 1, to = Infinity): ToolResult {
+  const file = bench.workspace.file(path);
+  const { size } = file.stats;
+  if (size === 0) return { ok: true, output: `${path} is empty.` };
+  if (to < from) throw new ToolError("end_line is before start_line. Swap them.");
+  const bytes = readRange(
+    file.absolute,
+    0,
+    Math.min(size, size > MAX_FILE_BYTES && from === 1 ? PEEK_BYTES : MAX_FILE_BYTES),
+  );
+  if (isBinary(bytes)) throw new ToolError(`${path} is a binary file of ${size} bytes. It cannot be shown.`);
+  const isWhole = bytes.length === size;
+  const { total, start, end } = findLines(bytes, from, to);
+  if (from > total) {
+    throw new ToolError(
+      isWhole ? `${path} ends at line ${total}. Start earlier.` : "That is too far in. Use run_shell with sed.",
+    );
+  }
+  const asked = new TextDecoder()
+    .decode(bytes.subarray(start, Math.min(end, start + PEEK_BYTES)))
+    .replaceAll("\r\n", "\n");
+  const fitting = fitTokens(asked, maxTokens - NOTE_TOKENS);
+  const cut = fitting.length < asked.length || end - start > PEEK_BYTES || (!isWhole && end === bytes.length);
+  const extent = isWhole ? total : `a file of ${size} bytes`;
+  if (cut && !fitting.includes("\n")) {
+    return {
+      ok: true,
+      cut,
+      output: `${fitting}\n[Line ${from} of ${extent} is cut. Use run_shell with cut for more.]`,
+    };
+  }
+  const shown = cut ? fitting.slice(0, fitting.lastIndexOf("\n") + 1) : fitting;
+  const last = from - 1 + shown.replace(/\n$/, "").split("\n").length;
+  const atEnd = isWhole && last === total;
+  bench.reading.note(file, from, atEnd ? Infinity : last);
+  if (atEnd && from === 1) return { ok: true, output: shown };
+  const note = `[Lines ${from}-${last} of ${extent}.${atEnd ? "" : ` For more: start_line=${last + 1}`}]`;
+  return { ok: true, ...(cut && { cut }), output: `${shown.replace(/\n$/, "")}\n${note}` };
+}
+
+export function isBinary(bytes: Buffer): boolean {
+  return bytes.subarray(0, 8192).includes(0);
+}
+
+export function findLines(bytes: Buffer, from = 1, to = Infinity): { total: number; start: number; end: number } {
+  const found = { total: 0, start: 0, end: bytes.length };
+  for (let offset = 0; offset < bytes.length; ) {
+    if (++found.total === from) found.start = offset;
+    offset = bytes.indexOf(10, offset) + 1 || bytes.length;
+    if (found.total === to) found.end = offset;
+  }
+  return found;
+}

@@ -1,0 +1,139 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { Change, Checkpoint } from "../helpers/checkpoints/checkpoint.js";
+import { makeStandIn, type Restoration } from "../helpers/checkpoints/stand-in.js";
+import { isFolder, isLink } from "../helpers/checkpoints/version.js";
+import { ToolError } from "../helpers/errors.js";
+import { readIfPresent } from "../helpers/files.js";
+import type { CommandOptions, Shell, ShellResult } from "../helpers/sandbox/shell.js";
+import { type Location, MAX_FILE_BYTES, type Workspace } from "../helpers/workspace.js";
+import type { Nogo } from "./nogo.js";
+
+/** How far the model has read each file, so that it overwrites only what it has seen. */
+export class Reading {
+  private readonly files = new Map<string, { stamp: string; lines: number }>();
+
+  /** `to` is infinite at the end of the file. */
+  note(file: Location, from = 1, to = Infinity): void {
+    const lines = this.linesRead(file);
+    if (from <= lines + 1) this.files.set(file.relative, { stamp: stampOf(file), lines: Math.max(lines, to) });
+  }
+
+  /** Zero once the file has changed. */
+  linesRead(file: Location): number {
+    const known = this.files.get(file.relative);
+    return known?.stamp === stampOf(file) ? known.lines : 0;
+  }
+}
+
+function stampOf({ absolute }: Location): string {
+  const stats = statSync(absolute, { throwIfNoEntry: false });
+  return `${stats?.size} ${stats?.mtimeMs}`;
+}
+
+export interface WorkbenchParts {
+  workspace: Workspace;
+  checkpoint: Checkpoint;
+  shell: Shell;
+  nogo: Nogo;
+  reading: Reading;
+  shellTimeoutS: number;
+  /** Where a copy of the workspace may be made, and whether the sandbox can show it in the workspace's place. */
+  standIn: { folder: string; canMount: boolean };
+}
+
+export interface BenchResult extends ShellResult {
+  reverted: string[];
+}
+
+/** A workspace during one task. Every change goes through here, so it is judged by the rules and checkpointed. */
+export class Workbench {
+  readonly workspace: Workspace;
+  readonly checkpoint: Checkpoint;
+  readonly reading: Reading;
+  private readonly verdicts = new WeakMap<Change, string | undefined>();
+  private queue: Promise<unknown> = Promise.resolve();
+  private commands = 0;
+  private latest: { command: string; stamp: string; result: BenchResult } | undefined;
+
+  constructor(readonly parts: WorkbenchParts) {
+    this.workspace = parts.workspace;
+    this.checkpoint = parts.checkpoint;
+    this.reading = parts.reading;
+  }
+
+  write({ relative }: Location, before: string | undefined, after: string): void {
+    if (Buffer.byteLength(after) > MAX_FILE_BYTES)
+      throw new ToolError(`A file may hold ${MAX_FILE_BYTES >> 20} MB. Split it.`);
+    const { nogo } = this.parts;
+    const change = this.checkpoint.change(relative);
+    const rule = nogo.brokenByFile(relative, before, after);
+    const putsBack = rule && change && !nogo.brokenByFile(relative, this.originalText(change), after);
+    if (rule && !putsBack) throw new ToolError(`Refused by ${rule}. Nothing was written. Do it another way.`);
+    this.checkpoint.edit(relative, () => this.workspace.write(relative, after));
+  }
+
+  /** Changes whenever something happens that could change a check's result. */
+  get stamp(): string {
+    return `${this.checkpoint.revision} ${this.commands}`;
+  }
+
+  async run(command: string, options: CommandOptions): Promise<BenchResult> {
+    const { revision } = this.checkpoint;
+    const result = await this.inTurn(command, () => options, false);
+    this.commands++;
+    const isTelling = !result.timedOut && revision === this.checkpoint.revision && options.cwd === this.workspace.root;
+    this.latest = isTelling ? { command: command.trim(), stamp: this.stamp, result } : undefined;
+    return result;
+  }
+
+  /** Runs a check, on a copy if there are changes to take back. If the model has just run it, that run counts. */
+  async check(command: string, options: CommandOptions, restorations: readonly Restoration[]): Promise<BenchResult> {
+    const { latest, workspace, checkpoint } = this;
+    if (restorations.length > 0) {
+      const standIn = (): CommandOptions["standIn"] =>
+        makeStandIn(workspace, checkpoint, restorations, this.parts.standIn);
+      return this.inTurn(command, () => ({ ...options, standIn: standIn() }), true);
+    }
+    return latest?.command === command && latest.stamp === this.stamp
+      ? latest.result
+      : this.inTurn(command, () => options, true);
+  }
+
+  /** The breaches of nogo rules that this task has introduced and that still stand. */
+  violations(): string[] {
+    return this.checkpoint.changes().flatMap((change) => {
+      if (!this.verdicts.has(change)) this.verdicts.set(change, this.judge(change));
+      const rule = this.verdicts.get(change);
+      return rule ? `${change.path} breaks ${rule}` : [];
+    });
+  }
+
+  /** One command at a time, so that each change is put down to the right one. */
+  private inTurn(command: string, options: () => CommandOptions, isCheck: boolean): Promise<BenchResult> {
+    const turn = this.queue.then(async () => {
+      const { result, reverted } = await this.checkpoint.watch(
+        (survey) => this.parts.shell.run(command, survey, options()),
+        isCheck,
+      );
+      return { ...result, reverted };
+    });
+    this.queue = turn.catch(() => undefined);
+    return turn;
+  }
+
+  private judge(change: Change): string | undefined {
+    if (!change.after || isFolder(change.after)) return undefined;
+    const path = join(this.workspace.root, change.path);
+    const text = isLink(change.after) ? "" : (readIfPresent(path, MAX_FILE_BYTES) ?? "");
+    const original = this.originalText(change);
+    // With the earlier content not kept, there is no telling what was added.
+    return change.before && original === undefined
+      ? undefined
+      : this.parts.nogo.brokenByFile(change.path, original, text);
+  }
+
+  private originalText(change: Change): string | undefined {
+    return this.checkpoint.original(change)?.toString();
+  }
+}

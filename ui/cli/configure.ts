@@ -1,0 +1,16 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type ConfigOverrides, LLMConfig } from "../../core/config.js";
+import { canAsk } from "../terminal/ask.js";
+import { type Flags, overridesFrom } from "./flags.js";
+
+/** Loads the settings for a run. A first run at a terminal is offered a local server before anything is downloaded. */
+export async function configure(flags: Flags, more: ConfigOverrides = {}): Promise<LLMConfig> {
+  const load = (): LLMConfig => LLMConfig.load({ ...overridesFrom(flags), ...more });
+  const config = load();
+  const hasChosen = config.base_url || config.provider || config.model || existsSync(join(config.home, "models"));
+  if (hasChosen || !canAsk()) return config;
+  const { offerLocalServer } = await import("./first-run.js");
+  await offerLocalServer(config.file);
+  return load();
+}

@@ -1,0 +1,60 @@
+import type { RunOptions } from "../../core/conversation.js";
+import { EXIT_CODES, type Outcome } from "../../core/outcome.js";
+import type { Consent } from "../../core/project/permissions.js";
+import { canAsk, confirm } from "../terminal/ask.js";
+import { visible } from "../terminal/style.js";
+import { summaryOf } from "../terminal/summary.js";
+import { TerminalView } from "../terminal/view.js";
+import type { Flags } from "./flags.js";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** npm passes a Ctrl-C on to a program that got it from the terminal as well. */
+const ECHO_MS = 500;
+
+/** The questions that a person at a terminal can answer. */
+export function consent(): Consent {
+  if (!canAsk()) return {};
+  return {
+    approve: (command) => confirm(`There is no sandbox here. Run this with your own rights?\n  ${visible(command)}\n`),
+    approveNetwork: (skill) => confirm(`The ${skill} skill installs packages. Let commands use the network?`),
+  };
+}
+
+/** Gives `act` a signal that Ctrl-C aborts. A second Ctrl-C ends the program at once. */
+export async function interruptible<T>(act: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  let firstAt = 0;
+  const stop = (): void => {
+    firstAt ||= Date.now();
+    if (Date.now() - firstAt > ECHO_MS) process.exit(EXIT_CODES.cancelled);
+    controller.abort();
+  };
+  for (const name of SIGNALS) process.on(name, stop);
+  try {
+    return await act(controller.signal);
+  } finally {
+    for (const name of SIGNALS) process.off(name, stop);
+  }
+}
+
+/** Shows a run's progress on stderr while it lasts. */
+export async function showing<T>(
+  { quiet }: Flags,
+  run: (options: RunOptions) => Promise<T>,
+  withDiffs = false,
+): Promise<T> {
+  const view = quiet ? undefined : new TerminalView(process.stderr, withDiffs);
+  return interruptible((signal) => run({ signal, onEvent: view?.show })).finally(() => view?.close());
+}
+
+/** Shows a run and then its outcome, and returns the exit code. */
+export async function watch(
+  flags: Flags,
+  run: (options: RunOptions) => Promise<Outcome>,
+  withDiffs = false,
+): Promise<number> {
+  const outcome = await showing(flags, run, withDiffs);
+  const sawAnswer = !flags.quiet && process.stdout.isTTY && process.stderr.isTTY;
+  console.log(flags.json ? JSON.stringify(outcome, null, 2) : summaryOf(outcome, process.stdout, !sawAnswer));
+  return EXIT_CODES[outcome.status];
+}

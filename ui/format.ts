@@ -1,0 +1,72 @@
+import type { EventOf } from "../core/events.js";
+import type { Usage } from "../core/outcome.js";
+import { count, shorten } from "../helpers/words.js";
+
+/** Wording that every view shares. */
+
+export function duration(seconds: number): string {
+  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 60) return `${seconds.toFixed(1)} s`;
+  const whole = Math.round(seconds);
+  return whole < 3600
+    ? `${Math.floor(whole / 60)} min ${whole % 60} s`
+    : `${Math.floor(whole / 3600)} h ${Math.floor(whole / 60) % 60} min`;
+}
+
+export function megabytes(bytes: number): string {
+  return `${Math.round(bytes / 1e6)} MB`;
+}
+
+/** What a call is about: its command, pattern or path, else its first argument. */
+export function subjectOf(input: unknown): string {
+  if (typeof input !== "object" || input === null) return "";
+  const { command, pattern, path } = input as Record<string, unknown>;
+  const subject = command ?? pattern ?? path ?? Object.values(input)[0] ?? "";
+  return shorten(typeof subject === "string" ? subject : JSON.stringify(subject), 70);
+}
+
+/** A result in a few words. */
+export function gistOf({ name, result: { ok, output, diff } }: EventOf<"tool_result">): string {
+  const lines = output.trimEnd().split("\n");
+  const changed = (mark: string): number =>
+    (diff ?? "").split("\n").filter((line, index) => index > 1 && line[0] === mark).length;
+  if (diff) return shorten(`+${changed("+")} -${changed("-")} ${lines[1] ?? ""}`, 100);
+  if (name === "run_shell" && lines.length > 1)
+    return `${count(lines.length - 1, "line")} ${shorten(lines.at(-1) ?? "", 80)}`;
+  return ok && lines.length > 1 ? count(lines.length, "line") : shorten(lines[0] ?? "", 110);
+}
+
+export function usageLine({
+  steps,
+  compactions,
+  prompt_tokens,
+  cached_tokens,
+  completion_tokens,
+  seconds,
+  estimated,
+}: Usage): string {
+  const cached = cached_tokens > 0 ? ` (${Math.round((100 * cached_tokens) / prompt_tokens)}% cached)` : "";
+  const tokens = `${estimated ? "about " : ""}${prompt_tokens} tokens in${cached}, ${completion_tokens} out`;
+  return [
+    count(steps, "step"),
+    ...(compactions ? [count(compactions, "compaction")] : []),
+    tokens,
+    duration(seconds),
+  ].join(" · ");
+}
+
+export function tokensPerSecond({ reply, generation_ms }: EventOf<"reply">): number | undefined {
+  const tokens = reply.usage?.completion_tokens ?? 0;
+  // A reply that arrives in one piece says nothing of its speed.
+  return generation_ms >= 20 && tokens > 1 ? Math.round((1000 * tokens) / generation_ms) : undefined;
+}
+
+export function checkLine({ against, result, ms }: EventOf<"check">): string {
+  const on = { current: "", original_tests: " with the tests as they were", baseline: " before this task" }[against];
+  const verdict = result.passed ? "passed" : result.exit_code === null ? "timed out" : "failed";
+  return `check ${verdict}${on}: ${shorten(result.command, 60)} (${duration(ms / 1000)})`;
+}
+
+export function compactionLine({ summarised, kept, tokens_before, tokens_after }: EventOf<"compaction">): string {
+  return `compacted ${tokens_before} → ${tokens_after} tokens: ${count(summarised, "message")} summarised, ${kept} kept`;
+}

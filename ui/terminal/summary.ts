@@ -1,0 +1,28 @@
+import type { WriteStream } from "node:tty";
+import type { Outcome } from "../../core/outcome.js";
+import { shellQuote, someOf } from "../../helpers/words.js";
+import { usageLine } from "../format.js";
+import { paint, visible } from "./style.js";
+
+/** The few lines that end a run. */
+export function summaryOf(outcome: Outcome<string | null>, stream: WriteStream, withAnswer: boolean): string {
+  const { status, reason, answer, files, workspace, run, session, usage } = outcome;
+  const { bold, dim, green, yellow, red } = paint(stream);
+  const heading = {
+    verified: green("✓ verified"),
+    unverified: yellow("? unverified"),
+    failed: red("✗ failed"),
+    cancelled: yellow("■ cancelled"),
+  };
+  const row = (label: string, text: string): string => `  ${dim(label.padEnd(6))}${text}`;
+  const lines = [
+    withAnswer && status !== "failed" && answer && visible(answer),
+    `\n${bold(heading[status])}  ${visible(reason)}`,
+    files.length > 0 && row("files", visible(someOf(files, 12))),
+    workspace &&
+      (run ? row("run", bold(visible(`cd ${shellQuote(workspace)} && ${run}`))) : row("in", visible(workspace))),
+    row("used", usageLine(usage)),
+    row("log", visible(session)),
+  ];
+  return lines.filter(Boolean).join("\n");
+}

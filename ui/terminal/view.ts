@@ -1,0 +1,190 @@
+import type { WriteStream } from "node:tty";
+import { excerpt } from "../../core/check/excerpt.js";
+import type { AgentEvent, EventOf } from "../../core/events.js";
+import { shorten } from "../../helpers/words.js";
+import { checkLine, compactionLine, duration, gistOf, megabytes, subjectOf, tokensPerSecond } from "../format.js";
+import { Screen } from "./screen.js";
+import { colourDiff, type Paint, paint, visible } from "./style.js";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const GAUGE_CELLS = 10;
+const MOST_DIFF_LINES = 40;
+/** Off a terminal, progress is a line of its own, this seldom. */
+const PROGRESS_EVERY_MS = 10_000;
+
+/** Shows a run as it happens: streamed text, a line for each call, and a status line with the window and the speed. */
+export class TerminalView {
+  private readonly screen: Screen;
+  private readonly paint: Paint;
+  private readonly subjects = new Map<number, string>();
+  /** Streamed text that does not make a whole line yet. */
+  private pending = { type: "text", text: "" };
+  private activity = { label: "starting", since: Date.now() };
+  private gauge = { tokens: 0, window: 0, speed: 0, step: 0 };
+  private streamed = { chunks: 0, since: 0 };
+  private progressAt = Date.now();
+  private root = "";
+
+  constructor(
+    stream: WriteStream,
+    private readonly withDiffs = false,
+  ) {
+    this.paint = paint(stream);
+    this.screen = new Screen(stream, () => [
+      ...(this.pending.text ? [this.styled(this.pending.text)] : []),
+      this.status(),
+    ]);
+  }
+
+  readonly show = (event: AgentEvent): void => {
+    const { dim, bold, cyan, yellow } = this.paint;
+    const print = (line: string): void => {
+      this.flush();
+      this.screen.print(event.thread ? `${dim(`[${visible(event.thread)}]`)} ${line}` : line);
+    };
+    switch (event.type) {
+      case "text":
+      case "reasoning":
+      case "call_delta":
+        this.stream(event);
+        break;
+      case "progress":
+        this.progress(event);
+        break;
+      case "run_start":
+        this.root = event.workspace ?? "";
+        break;
+      case "model":
+        print(
+          dim(
+            visible(`${event.info.model} on ${event.info.provider} · ${event.info.window}-token window · ${this.root}`),
+          ),
+        );
+        break;
+      case "request":
+        Object.assign(
+          this.gauge,
+          { step: event.step, window: event.window },
+          event.purpose === "step" && { tokens: event.tokens },
+        );
+        this.streamed = { chunks: 0, since: 0 };
+        this.doing(event.purpose === "step" ? "reading" : "summarising");
+        break;
+      case "reply": {
+        const { prompt_tokens = 0, completion_tokens = 0 } = event.reply.usage ?? {};
+        if (event.purpose === "step") this.gauge.tokens = prompt_tokens + completion_tokens;
+        this.gauge.speed = tokensPerSecond(event) ?? this.gauge.speed;
+        this.flush();
+        if (!this.screen.isLive && event.purpose === "step") print(`· ${this.figures()}`);
+        break;
+      }
+      case "tool_call":
+        this.subjects.set(event.index, subjectOf(event.input));
+        this.doing(`${event.name} ${subjectOf(event.input)}`);
+        break;
+      case "tool_result": {
+        const subject = this.subjects.get(event.index) ?? "";
+        this.subjects.delete(event.index);
+        if (event.name === "summarize_history") break;
+        print(
+          `${this.mark(event.result.ok)} ${bold(visible(event.name))} ${visible(subject)}  ${dim(visible(gistOf(event)))}`,
+        );
+        if (this.withDiffs && event.result.diff) this.printDiff(event.result.diff);
+        break;
+      }
+      case "compaction":
+        print(cyan(`↻ ${compactionLine(event)}`));
+        break;
+      case "check":
+        print(`${this.mark(event.result.passed)} ${visible(checkLine(event))}`);
+        if (event.result.passed || event.against === "baseline" || !event.result.output.trim()) break;
+        this.screen.print(dim(visible(excerpt(event.result.output, this.root, 150)).replace(/^/gm, "    ")));
+        break;
+      case "notice":
+        print((event.kind === "cut" ? dim : yellow)(`! ${visible(event.message)}`));
+        break;
+    }
+  };
+
+  close(): void {
+    this.flush();
+    this.screen.close();
+  }
+
+  private stream(event: EventOf<"text" | "reasoning" | "call_delta">): void {
+    const { streamed } = this;
+    streamed.since ||= Date.now();
+    const seconds = (Date.now() - streamed.since) / 1000;
+    if (++streamed.chunks > 4 && seconds > 0.3) this.gauge.speed = Math.round(streamed.chunks / seconds);
+    this.gauge.tokens++;
+    this.activity.label =
+      event.type === "call_delta" ? `calling ${event.name}` : event.type === "text" ? "writing" : "thinking";
+    if (event.type !== this.pending.type) this.flush();
+    if (event.type === "call_delta") return;
+    const lines = (this.pending.text + visible(event.text)).split("\n");
+    let text = lines.pop() ?? "";
+    const width = this.screen.width - 2;
+    while (this.screen.isLive && text.length > width) {
+      const space = text.lastIndexOf(" ", width);
+      lines.push(text.slice(0, space > 0 ? space : width));
+      text = text.slice(space > 0 ? space + 1 : width);
+    }
+    this.pending = { type: event.type, text };
+    for (const line of lines) if (line.trim()) this.screen.print(this.styled(line));
+  }
+
+  private progress({ label, done, total, unit }: EventOf<"progress">): void {
+    const size = unit === "bytes" && total ? ` of ${megabytes(total)}` : "";
+    this.activity.label = done !== undefined && total ? `${label} ${Math.floor((100 * done) / total)}%${size}` : label;
+    if (this.screen.isLive || Date.now() - Math.max(this.progressAt, this.activity.since) < PROGRESS_EVERY_MS) return;
+    this.progressAt = Date.now();
+    this.screen.print(
+      `… ${visible(shorten(this.activity.label, 100))} (${duration((Date.now() - this.activity.since) / 1000)})`,
+    );
+  }
+
+  private doing(label: string): void {
+    this.activity = { label, since: Date.now() };
+  }
+
+  private flush(): void {
+    const { text } = this.pending;
+    this.pending.text = "";
+    if (text.trim()) this.screen.print(this.styled(text));
+  }
+
+  private styled(line: string): string {
+    return this.pending.type === "reasoning" ? this.paint.dim(this.paint.italic(`│ ${line}`)) : line;
+  }
+
+  private mark(ok: boolean): string {
+    return ok ? this.paint.green("✓") : this.paint.red("✗");
+  }
+
+  private printDiff(diff: string): void {
+    const lines = diff.trimEnd().split("\n").slice(2);
+    const rest = lines.length - MOST_DIFF_LINES;
+    const shown =
+      colourDiff(lines.slice(0, MOST_DIFF_LINES).join("\n"), this.paint) +
+      (rest > 0 ? `\n… ${rest} more lines in /diff` : "");
+    this.screen.print(shown.replace(/^/gm, "    "));
+  }
+
+  private figures(): string {
+    const { tokens, window, speed, step } = this.gauge;
+    const filled = Math.min(GAUGE_CELLS, Math.round((GAUGE_CELLS * tokens) / window));
+    const bar = "▰".repeat(filled) + "▱".repeat(GAUGE_CELLS - filled);
+    return `step ${step} ${bar} ${tokens}/${window}${speed ? ` · ${speed} tok/s` : ""}`;
+  }
+
+  private status(): string {
+    const { dim, cyan } = this.paint;
+    const seconds = Math.floor((Date.now() - this.activity.since) / 1000);
+    const figures = this.gauge.window ? `${this.figures()} · ` : "";
+    const line = shorten(
+      `${figures}${visible(this.activity.label)}${seconds > 1 ? ` · ${seconds} s` : ""}`,
+      this.screen.width - 3,
+    );
+    return `${cyan(SPINNER[Math.floor(Date.now() / 80) % SPINNER.length] ?? "")} ${dim(line)}`;
+  }
+}
