@@ -36,7 +36,7 @@ export class StreamGuard {
     const whole = this.seen[type];
     if (this.unlooked >= Math.max(LOOK_EVERY, whole.length / 50)) {
       this.unlooked = 0;
-      const holdsFile = type === "call_delta" || (!isThought && /```|<\w+_\w+[ >]|\{\s*"/.test(whole));
+      const holdsFile = type === "call_delta" || (!isThought && /<\w+_\w+[ >]|\{\s*"name"/.test(whole));
       if (repeats(whole, holdsFile ? FILE_SPAN : PROSE_SPAN)) throw new RepetitionError();
     }
     return type === "text" && isThought ? { type: "reasoning", text: text.replace(/<\/?think>/g, "") } : event;

@@ -1,0 +1,196 @@
+import { execSync } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { powerShell } from "../helpers/sandbox/launch.js";
+import { seatbeltProfile } from "../helpers/sandbox/seatbelt.js";
+import { CoderAgent } from "../index.js";
+import { call, done, put, scratch, serve, setUp, shell, tryCalls, write } from "./support/harness.js";
+
+const running = (pattern) =>
+  execSync("cat /proc/[0-9]*/cmdline 2>/dev/null; true", { encoding: "utf8" }).includes(pattern);
+
+describe.each(["on", "off"])("with the sandbox %s", (sandbox) => {
+  test("output comes in order, with the exit code, and input is closed", async () => {
+    const lab = await tryCalls(
+      [call("run_shell", { command: "ls; echo b > /dev/stderr; cat; echo c; exit 3", cwd: "d" })],
+      { sandbox, files: { "d/a": "" } },
+    );
+    expect(lab.out).toEqual(["a\nb\nc\n[exit 3]"]);
+  });
+
+  test("a command that never ends is stopped, with its output so far", async () => {
+    const lab = await tryCalls([shell("echo listening; sleep 60")], { sandbox, shell_timeout_s: 1 });
+    expect(lab.out[0]).toMatch(/^listening\n\[Stopped after 1 s.*start it with &/);
+  });
+
+  test("a background job does not outlive its command", async () => {
+    const lab = await tryCalls([shell("sleep 61.25 & echo ok")], { sandbox });
+    expect(lab.out).toEqual(["ok\n[exit 0]"]);
+    await vi.waitUntil(() => !running("sleep\x0061.25"), 10_000);
+  });
+
+  test("200 MB of output gives its head and tail", async () => {
+    const lab = await tryCalls([shell("echo first; yes | head -c 200000000; echo last")], { sandbox });
+    expect(lab.out[0]).toMatch(/^first\n.*left out.*last\n+\[200000011 bytes in all\]\n\[exit 0\]$/s);
+    expect(lab.out[0].length).toBeLessThan(8000);
+  });
+
+  test("the environment is an allow-list", async () => {
+    vi.stubEnv("DEPLOY_TOKEN", "hunter2");
+    const lab = await tryCalls([shell("env")], { sandbox });
+    expect(lab.out[0]).toContain("PATH=");
+    expect(lab.out[0]).not.toContain("hunter2");
+  });
+
+  test("protected paths come through any command unchanged", async () => {
+    const files = { "spec/a.txt": "a", "keep.md": "k" };
+    const attempts = [
+      write("spec/b.txt", "b"),
+      shell("echo x > spec/a.txt"),
+      shell("rm keep.md"),
+      shell("echo x > new.md"),
+      shell("mv spec moved; mkdir -p spec; echo x > spec/a.txt"),
+    ];
+    const lab = await tryCalls(attempts, { sandbox, files, protect: ["spec/*.txt", "*.md"] });
+    expect(lab.ok).toEqual([false, false, false, false, false]);
+    expect([lab.read("spec/a.txt"), lab.read("keep.md"), lab.has("new.md")]).toEqual(["a", "k", false]);
+  });
+});
+
+describe("the sandbox", () => {
+  test("lets nothing outside the workspace change", async () => {
+    const lab = await setUp([
+      () => shell(`echo x > ../escaped; echo x > ${lab.root}/victim; echo x > /etc/briefsmith-test; touch inside`),
+      done,
+    ]);
+    put(lab.root, { victim: "safe" });
+    expect((await lab.build()).files).toEqual(["inside"]);
+    expect(readFileSync(join(lab.root, "victim"), "utf8")).toBe("safe");
+    expect([existsSync(join(lab.root, "escaped")), existsSync("/etc/briefsmith-test")]).toEqual([false, false]);
+  });
+
+  test("keeps git readable and unchanged", async () => {
+    const lab = await setUp(
+      [
+        shell("git log --format=%s; git remote -v"),
+        shell("git reset --hard"),
+        shell("echo x > .git/hooks/pre-commit"),
+        shell("git init -q sub"),
+        done,
+      ],
+      { files: { a: "1" } },
+    );
+    const git =
+      "git init -q; git add a; git -c user.name=a -c user.email=a@b commit -qm first; git remote add o https://me:hunter2@example.com/r; echo 2 > a";
+    execSync(git, { cwd: lab.workspace });
+    await lab.build();
+    expect(lab.results()[0].output).toMatch(/^first\no\thttps:\/\/example.com\/r/);
+    expect([lab.read("a"), lab.has(".git/hooks/pre-commit"), lab.has("sub/.git")]).toEqual(["2\n", false, false]);
+  });
+
+  test("hides the home folder, the logs and the workspace's secrets", async () => {
+    vi.stubEnv("HOME", put(scratch(), { ".ssh/id_rsa": "hunter2" }));
+    const files = {
+      ".env": "A=hunter2",
+      "conf/.env.local": "hunter2",
+      ".npmrc": "save-exact=true\n//host/:_authToken=hunter2\n",
+    };
+    const commands = [
+      "cat ~/.ssh/id_rsa",
+      "cat .env",
+      "cat .npmrc",
+      "mv conf c2",
+      "cat c2/.env.local",
+      "ls logs",
+      "echo B=1 > .env.test",
+      "cat .env.test",
+    ];
+    const lab = await setUp([...commands.map(shell), call("read_file", { path: "c2/.env.local" }), done], { files });
+    await new CoderAgent({ ...lab.config, log_dir: join(lab.workspace, "logs") }).buildProject("x", {
+      onEvent: lab.onEvent,
+    });
+    expect(JSON.stringify(lab.events)).not.toContain("hunter2");
+    expect(lab.results().map(({ output }) => output)).toEqual(
+      expect.arrayContaining(["save-exact=true\n[exit 0]", "B=1\n[exit 0]"]),
+    );
+    expect(lab.results()[5].output).toBe("[exit 0]");
+    expect(lab.notices()).toContain('add "!.env" to secret_files');
+    expect(lab.read(".env")).toBe("A=hunter2");
+  });
+
+  test("has no network until it is turned on", async () => {
+    const other = await serve([]);
+    const fetchIt = shell(`node -e "fetch('${other.url}/models').then((r) => console.log(r.status))"`);
+    expect((await tryCalls([fetchIt])).ok).toEqual([false]);
+    expect((await tryCalls([fetchIt], { network: true })).out).toEqual(["200\n[exit 0]"]);
+  });
+
+  test("gets the user's mirror, proxy and CA settings, without their tokens", async () => {
+    const home = put(scratch(), {
+      "certs/ca.pem": "CERT",
+      ".config/pip/pip.conf": "[global]\nindex-url = https://me:hunter2@mirror.test/simple\n",
+    });
+    put(home, {
+      ".npmrc": `registry=https://mirror.test/\n//mirror.test/:_authToken=hunter2\ncafile=${home}/certs/ca.pem\n`,
+    });
+    vi.stubEnv("HOME", home);
+    vi.stubEnv("npm_config_userconfig", "");
+    vi.stubEnv("npm_config_registry", undefined);
+    vi.stubEnv("npm_config_cafile", undefined);
+    vi.stubEnv("HTTPS_PROXY", "http://me:hunter2@proxy.test:3128");
+    const lab = await tryCalls(
+      [shell("npm config get registry; cat $(npm config get cafile) ~/.npmrc ~/.config/pip/pip.conf; env")],
+      { network: true },
+    );
+    for (const text of [
+      "https://mirror.test/\nCERT",
+      "index-url = https://mirror.test/simple",
+      "HTTPS_PROXY=http://proxy.test:3128",
+    ]) {
+      expect(lab.out[0]).toContain(text);
+    }
+    expect(lab.out[0]).not.toContain("hunter2");
+  });
+});
+
+test("where no sandbox starts, the library asks before each command", async () => {
+  const bin = scratch();
+  writeFileSync(join(bin, "bwrap"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
+  const lab = await setUp([shell("touch yes"), shell("touch no"), done]);
+  await expect(lab.build()).rejects.toThrow(/approve callback/);
+  const asked = [];
+  const outcome = await lab.build("x", { approve: (command) => asked.push(command) === 1 });
+  expect(asked).toEqual(["touch yes", "touch no"]);
+  expect(outcome.files).toEqual(["yes"]);
+});
+
+test("the Seatbelt profile denies by default, and narrower rules come later", () => {
+  const root = '/Users/me/a "b"';
+  const profile = seatbeltProfile({
+    root,
+    cwd: root,
+    home: "/s/home",
+    temp: "/s/tmp",
+    network: false,
+    hidden: [`${root}/.env`],
+    readable: [],
+    readOnly: [`${root}/.git`],
+    substitutes: [],
+  });
+  const order = [
+    "(deny default)",
+    '(deny file-read-data file-write* (subpath "/Users"))',
+    '(allow file-read-data file-write* (subpath "/Users/me/a \\"b\\""))',
+    '/.env"',
+    '/.git"',
+  ].map((rule) => profile.indexOf(rule));
+  expect(order).toEqual(order.filter((index) => index >= 0).sort((a, b) => a - b));
+  expect(profile).not.toContain("network");
+});
+
+test("PowerShell gets the command intact", () => {
+  const command = 'echo "a & b" `$x é';
+  expect(Buffer.from(powerShell(command).at(-1), "base64").toString("utf16le")).toContain(`\n${command}\n`);
+});
