@@ -17,9 +17,20 @@ export {
   type Skill,
 } from "./core/context-loader.js";
 export type { RunOptions } from "./core/conversation.js";
+export { type DiagnoseOptions, diagnose, type Finding } from "./core/doctor.js";
 export type { AgentEvent, EventOf, Listener, LoggedEvent } from "./core/events.js";
 export type { Model, ModelInfo, ModelIO, ModelRequest, Reply, RequestBody } from "./core/model/model.js";
 export { type CheckResult, EXIT_CODES, type Outcome, type Status, type Usage } from "./core/outcome.js";
+export { findSession, readEvents, readRequest, type SessionRef } from "./core/records/read.js";
+export { type ReplayResult, replaySession } from "./core/records/replay.js";
+export {
+  listSessions,
+  readSession,
+  type SessionDetail,
+  type SessionSummary,
+  type Step,
+} from "./core/records/sessions.js";
+export type { UndoResult } from "./helpers/checkpoints/undo.js";
 export { BriefsmithError, ServerError, UsageError } from "./helpers/errors.js";
 export { Workspace } from "./helpers/workspace.js";
 export type { NogoRule } from "./tools/nogo.js";

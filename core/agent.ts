@@ -1,16 +1,20 @@
-import { randomUUID } from "node:crypto";
-import { UsageError, unknownName } from "../helpers/errors.js";
-import { workspaceTools } from "../tools/index.js";
+import { existsSync } from "node:fs";
+import type { UndoResult } from "../helpers/checkpoints/undo.js";
+import { UsageError } from "../helpers/errors.js";
+import type { Workspace } from "../helpers/workspace.js";
 import type { Tool, ToolResult } from "../tools/tool.js";
 import { LLMConfig, withSettings } from "./config.js";
 import { Conversation, type RunOptions, requireBrief } from "./conversation.js";
-import type { TaskStart } from "./events.js";
 import { Thread } from "./history/thread.js";
 import { runLoop } from "./loop.js";
 import type { Model } from "./model/model.js";
 import type { Ending, Outcome } from "./outcome.js";
-import { CodingJob } from "./project/job.js";
+import { diffOfLatest, undoIn } from "./project/changes.js";
+import { ProjectConversation } from "./project/conversation.js";
+import { openWorkspace } from "./project/permissions.js";
 import { Project, type ProjectOptions } from "./project/project.js";
+import { lastTask } from "./records/last-task.js";
+import type { SessionRef } from "./records/read.js";
 import type { SettingsInput } from "./settings.js";
 
 export interface AgentOptions {
@@ -72,7 +76,7 @@ export interface BuildOptions
 
 /** Turns a brief into a checked project, and goes on from there. */
 export class CoderAgent {
-  private current: { project: Project; conversation: Conversation } | undefined;
+  private current: ProjectConversation | undefined;
 
   constructor(
     readonly config: LLMConfig = LLMConfig.load(),
@@ -80,72 +84,91 @@ export class CoderAgent {
   ) {}
 
   /** The workspace of the latest conversation. */
-  get workspace(): Project["workspace"] {
+  get workspace(): Workspace {
     return this.latest().project.workspace;
   }
 
-  /** The log folder of the latest conversation. */
+  /** The log folder of the latest conversation; empty until something has happened in it. */
   get session(): string {
-    return this.latest().conversation.session.folder;
+    return this.latest().session.folder;
   }
 
   /** Starts a new conversation: in a new folder under `projects_dir`, unless a workspace is given. */
   async buildProject(brief: string, options: BuildOptions = {}): Promise<Outcome> {
     requireBrief(brief);
-    const { project, conversation } = await this.begin(brief, options);
-    return this.perform(project, conversation, brief, project.newTask(), options).catch((error: unknown) => {
-      project.removeIfUnused();
+    const conversation = await this.begin(brief, options);
+    return conversation.task(brief, options).catch((error: unknown) => {
+      conversation.project.removeIfUnused();
       throw error;
     });
+  }
+
+  /** Starts a new conversation with no task yet. A new folder is named after `name`. */
+  async open(name = "project", options: BuildOptions = {}): Promise<void> {
+    await this.begin(name, options);
   }
 
   /** Asks for more in the same workspace, with the conversation so far. */
   async followUp(brief: string, options: RunOptions = {}): Promise<Outcome> {
     requireBrief(brief);
-    const { project, conversation } = this.latest();
-    return this.perform(project, conversation, brief, project.newTask(), options);
+    return this.latest().task(brief, options);
+  }
+
+  /** Takes up a logged session: its unfinished task or, given a `brief`, a follow-up. */
+  async resume(session: SessionRef, { brief, ...options }: BuildOptions & { brief?: string } = {}): Promise<Outcome> {
+    if (brief !== undefined) requireBrief(brief);
+    const { folder, start, isFinished } = lastTask(this.config, session);
+    if (isFinished && brief === undefined) {
+      throw new UsageError(`Session ${session} has finished its task. To go on from it, add a brief.`);
+    }
+    const { skills, check, protect, nogo, network, strategy } = start.settings;
+    const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+    const settings = { skills, check, protect, nogo, network, strategy, ...given, workspace: start.workspace };
+    const conversation = await this.begin(start.brief, settings);
+    conversation.restore(folder);
+    return brief === undefined ? conversation.resume(start, options) : conversation.task(brief, options);
   }
 
   /** Calls one of the model's tools yourself, in the latest workspace and under the same rules. */
-  async runTool(name: string, input: object = {}, { signal }: RunOptions = {}): Promise<ToolResult> {
-    return this.latest().project.work(randomUUID(), `${name} ${JSON.stringify(input)}`, async (bench) => {
-      const tools = workspaceTools(bench);
-      const tool = tools.find(({ spec }) => spec.name === name);
-      if (!tool)
-        throw new UsageError(
-          unknownName(
-            "tool",
-            name,
-            tools.map(({ spec }) => spec.name),
-          ),
-        );
-      return tool.call(input, { signal });
-    });
+  async runTool(name: string, input: object = {}, options: RunOptions = {}): Promise<ToolResult> {
+    return this.latest().runTool(name, input, options);
   }
 
-  private async begin(brief: string, options: BuildOptions): Promise<NonNullable<CoderAgent["current"]>> {
+  /** Summarises the older part of the conversation now. Returns false if there is too little of it. */
+  async compact(options: RunOptions = {}): Promise<boolean> {
+    return this.latest().compact(options);
+  }
+
+  /** What the latest task changed in the workspace, as a unified diff. */
+  diff(): string {
+    return diffOfLatest(this.changedWorkspace(), this.config);
+  }
+
+  /** Takes back the latest task that changed the workspace. Returns nothing if there is none. */
+  undo(): UndoResult | undefined {
+    const result = undoIn(this.changedWorkspace(), this.config);
+    if (result) this.current?.noteUndo(result);
+    return result;
+  }
+
+  private async begin(name: string, options: BuildOptions): Promise<ProjectConversation> {
     const { signal, onEvent, approve, approveNetwork, hidden, ...settings } = options;
     const { model, ...own } = this.options;
-    const project = await Project.open(withSettings(this.config, settings), brief, { ...own, ...options });
-    this.current = { project, conversation: new Conversation(project.config, model) };
+    const project = await Project.open(withSettings(this.config, settings), name, { ...own, ...options });
+    this.current = new ProjectConversation(project, model);
     return this.current;
   }
 
-  private perform(
-    project: Project,
-    conversation: Conversation,
-    brief: string,
-    task: TaskStart,
-    options: RunOptions,
-    resumed?: true,
-  ): Promise<Outcome> {
-    return project.work(task.id, brief, (bench) =>
-      conversation.perform(new CodingJob(project, bench, brief, task, resumed), options),
-    );
-  }
-
-  private latest(): NonNullable<CoderAgent["current"]> {
+  private latest(): ProjectConversation {
     if (!this.current) throw new UsageError("There is no project yet. Call buildProject first.");
     return this.current;
+  }
+
+  /** Checkpoints outlive the agent that made them, so a new agent can undo in its configured workspace. */
+  private changedWorkspace(): Workspace {
+    const { workspace } = this.config;
+    if (this.current || !workspace) return this.workspace;
+    if (!existsSync(workspace)) throw new UsageError(`There is no folder ${workspace}. Check --workspace.`);
+    return openWorkspace(workspace, this.config);
   }
 }

@@ -1,8 +1,9 @@
 import { messageOf, unknownName } from "../helpers/errors.js";
 import { clip } from "../helpers/tokens.js";
 import type { ToolResult } from "../tools/tool.js";
-import { INTERRUPTED, type Thread } from "./history/thread.js";
+import type { Thread } from "./history/thread.js";
 import type { ToolCall } from "./model/model.js";
+import { INTERRUPTED } from "./session.js";
 
 const REMEMBERED_CALLS = 6;
 const HINT_AT = 2;
@@ -37,6 +38,11 @@ export function parseCall({ name, arguments: text }: ToolCall, id: string): Pars
   }
 }
 
+/** Two runs of a command give the same result if only their timings differ. */
+export function withoutTimings(output: string): string {
+  return output.replace(/(?<=duration_ms:? )[\d.]+|\b[\d.]{1,20} ?m?s\b/g, "");
+}
+
 /** Runs the calls of a thread's replies, and notices when they go round in circles. */
 export class CallRunner {
   private recent: string[] = [];
@@ -56,7 +62,7 @@ export class CallRunner {
     const maxTokens = Math.max(LEAST_RESULT_TOKENS, Math.min(most, Math.floor((history * 0.6) / calls.length)));
     for (const call of calls) {
       thread.signal.throwIfAborted();
-      const { hint, cut } = await thread.tool(call.id, call.name, call.input, async () => {
+      const { hint, cut } = await thread.run.session.tool({ ...call, thread: thread.options.name }, async () => {
         const result = await this.dispatch(call, maxTokens);
         const output = clip(result.output || "Done.", maxTokens, "Ask for less at a time.");
         const fitted = { ...result, output, ...(output.length < result.output.length && { cut: true }) };
@@ -98,8 +104,7 @@ export class CallRunner {
   }
 
   private watchForLoop({ name, input }: ParsedCall, result: ToolResult): ToolResult {
-    const timeless = result.output.replace(/\d+\.\d+|\d+ ?m?s\b/g, "");
-    const signature = JSON.stringify([name, input, timeless]);
+    const signature = JSON.stringify([name, input, withoutTimings(result.output)]);
     this.repeats = this.recent.includes(signature) ? this.repeats + 1 : 0;
     this.recent = [...this.recent.slice(1 - REMEMBERED_CALLS), signature];
     if (this.repeats !== HINT_AT) return result;

@@ -1,7 +1,7 @@
 import { messageOf, UsageError } from "../helpers/errors.js";
 import { apiKey, type LLMConfig } from "./config.js";
 import type { EventBody, Listener, RunStart } from "./events.js";
-import { nativeFormat } from "./formats/format.js";
+import { nativeFormat, type ToolFormat } from "./formats/format.js";
 import { textFormat } from "./formats/text.js";
 import type { Run } from "./history/thread.js";
 import { ModelClient } from "./model/client.js";
@@ -28,6 +28,7 @@ export interface Job<Path extends string | null> {
   start: Pick<RunStart, "brief" | "task" | "resumed"> & { workspace: Path };
   work(run: Run): Promise<Ending>;
   describe(ending: Ending): Findings<Path>;
+  hashes?(): Record<string, string | null>;
 }
 
 /** A session and its model. It runs one job at a time, and sees that each ends in a logged outcome. */
@@ -51,7 +52,7 @@ export class Conversation {
     const end = (ending: Ending, error?: string): Outcome<Path> => {
       session.tick();
       const outcome = { ...ending, ...job.describe(ending), session: session.folder, usage: { ...session.usage } };
-      session.emit({ type: "run_end", outcome, error, totals: { ...session.totals } });
+      session.emit({ type: "run_end", outcome, error, totals: { ...session.totals }, hashes: job.hashes?.() });
       return outcome;
     };
     return this.logging(options, async () => {
@@ -88,13 +89,19 @@ export class Conversation {
     signal.throwIfAborted();
     this.client ??= await ModelClient.open(this.model ?? (await createModel(config)), config, { signal, emit });
     const { client } = this;
-    const tool_format =
-      config.tool_format === "auto" ? (client.info.native_tools ? "native" : "text") : config.tool_format;
-    emit({ type: "model", info: { ...client.info, window: client.window }, tool_format });
+    const format = formatFor(config, client.info.native_tools);
+    emit({
+      type: "model",
+      info: { ...client.info, window: client.window },
+      tool_format: format === textFormat ? "text" : "native",
+    });
     const steps = { left: config.max_steps, most: config.max_steps };
-    const format = tool_format === "text" ? textFormat : nativeFormat;
     return { session, client, format, signal, steps, keepLast: config.keep_last_messages };
   }
+}
+
+export function formatFor({ tool_format }: LLMConfig, hasNativeTools: boolean): ToolFormat {
+  return tool_format === "text" || (tool_format === "auto" && !hasNativeTools) ? textFormat : nativeFormat;
 }
 
 export function requireBrief(brief: string): void {

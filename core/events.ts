@@ -1,3 +1,4 @@
+import type { UndoResult } from "../helpers/checkpoints/undo.js";
 import type { ToolResult } from "../tools/tool.js";
 import type { Message } from "./history/history.js";
 import type { ModelInfo, Notice, Reply, StreamEvent } from "./model/model.js";
@@ -65,8 +66,15 @@ export type LoggedBody =
   /** `against`: the workspace as it is, with its tests as they were, or wholly as it was before the task. */
   | { type: "check"; against: "current" | "original_tests" | "baseline"; result: CheckResult; ms: number }
   | Notice
-  /** `error` is the message of the error that ended the run, if one did. */
-  | { type: "run_end"; outcome: Outcome<string | null>; error?: string; totals: SessionTotals };
+  | { type: "undo"; result: UndoResult }
+  /** `error` is the message of the error that ended the run. `hashes` has the SHA-1 of each changed file. */
+  | {
+      type: "run_end";
+      outcome: Outcome<string | null>;
+      error?: string;
+      totals: SessionTotals;
+      hashes?: Record<string, string | null>;
+    };
 
 /** Over all the runs of a session so far. */
 export interface SessionTotals {

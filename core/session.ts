@@ -1,5 +1,6 @@
 import { LOG_FORMAT } from "../helpers/log/layout.js";
 import { SessionLog } from "../helpers/log/session-log.js";
+import type { ToolResult } from "../tools/tool.js";
 import {
   type AgentEvent,
   type EventBody,
@@ -14,6 +15,8 @@ import type { Usage } from "./outcome.js";
 
 /** Shorter keys, such as the "none" that local servers are given, are no secret and would garble ordinary text. */
 const SHORTEST_KEY = 8;
+
+export const INTERRUPTED = "Interrupted before it finished. It may have partly run: check before you repeat it.";
 
 /** The event stream of a conversation: it stamps each event, logs it, keeps the state it implies, and passes it on. */
 export class Session {
@@ -71,6 +74,24 @@ export class Session {
     this.listener?.(event);
   }
 
+  /** Runs a tool call between its two events. */
+  async tool<Result extends ToolResult>(
+    { thread, id, name, input }: { thread?: string; id: string; name: string; input: unknown },
+    act: () => Promise<Result>,
+  ): Promise<Result> {
+    const index = this.nextToolIndex();
+    this.emit({ type: "tool_call", index, id, name, input }, thread);
+    const started = performance.now();
+    const end = (result: ToolResult): void =>
+      this.emit({ type: "tool_result", index, id, name, result, ms: Math.round(performance.now() - started) }, thread);
+    const result = await act().catch((error: unknown) => {
+      end({ ok: false, output: INTERRUPTED });
+      throw error;
+    });
+    end(result);
+    return result;
+  }
+
   history(thread?: string): History {
     const history = this.histories.get(thread) ?? new History();
     this.histories.set(thread, history);
@@ -106,6 +127,7 @@ export class Session {
       this.totals.runs++;
     }
     if (this.startedAt) this.tick(Date.parse(event.time));
+    if (event.type === "run_end") this.startedAt = 0;
     const { usage, totals } = this;
     if (event.type === "tool_call") this.tools = Math.max(this.tools, event.index);
     if (event.type === "compaction") usage.compactions++;

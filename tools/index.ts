@@ -5,7 +5,7 @@ import { patchFile } from "./patch-file.js";
 import { readFile } from "./read-file.js";
 import { runShell } from "./run-shell.js";
 import { searchInFiles } from "./search.js";
-import type { Tool } from "./tool.js";
+import type { Tool, ToolSpec } from "./tool.js";
 import type { Workbench } from "./workbench.js";
 import { writeFile } from "./write-file.js";
 
@@ -15,4 +15,9 @@ export function readingTools(bench: Workbench): Tool[] {
 
 export function workspaceTools(bench: Workbench): Tool[] {
   return [writeFile(bench), patchFile(bench), ...readingTools(bench), deleteFile(bench), runShell(bench)];
+}
+
+/** What the model is told of the tools, which is the same in every workspace. */
+export function workspaceSpecs(): ToolSpec[] {
+  return workspaceTools({} as Workbench).map(({ spec }) => spec);
 }

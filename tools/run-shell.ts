@@ -9,12 +9,12 @@ import type { Workbench } from "./workbench.js";
 const MAX_COMMAND_BYTES = 120_000;
 
 export function runShell(bench: Workbench): Tool {
-  const { nogo, shellTimeoutS: timeoutS } = bench.parts;
   return defineTool({
     name: "run_shell",
     description: process.platform === "win32" ? "Run a PowerShell command" : "Run a bash command",
     schema: z.object({ command: z.string().min(1), cwd: z.string().default(".") }),
     async run({ command, cwd }, { signal, maxTokens }) {
+      const { nogo, shellTimeoutS: timeoutS } = bench.parts;
       const rule = nogo.brokenByCommand(command);
       if (rule) throw new ToolError(`Refused by ${rule}. Nothing was run. Do it another way.`);
       if (Buffer.byteLength(command) > MAX_COMMAND_BYTES)

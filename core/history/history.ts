@@ -18,20 +18,25 @@ export class History {
   /** The current task, and the message that holds it. */
   brief = "";
   briefAt = 0;
+  /** The current task has been stated. A run can die before that. */
+  hasBrief = false;
   /** Of everything compacted so far. It stands in the first message. */
   summary: string | undefined;
   /** The call that is running, or that was when the process died. */
   running: { id: string; index: number } | undefined;
 
   apply(event: LoggedBody): void {
-    if (event.type === "message") {
-      if (event.brief !== undefined) [this.brief, this.briefAt] = [event.brief, this.messages.length];
+    if (event.type === "run_start") {
+      this.hasBrief &&= event.resumed ?? false;
+    } else if (event.type === "message") {
+      if (event.brief !== undefined)
+        [this.brief, this.briefAt, this.hasBrief] = [event.brief, this.messages.length, true];
       this.messages = [...this.messages, event.message];
-    } else if (event.type === "tool_call") {
+    } else if (event.type === "tool_call" && event.id !== "user") {
       this.running = { id: event.id, index: event.index };
     } else if (event.type === "tool_result") {
-      this.running = undefined;
       if (!this.unanswered().some(({ id }) => id === event.id)) return;
+      this.running = undefined;
       this.messages = [...this.messages, { role: "tool", content: event.result.output, call_id: event.id }];
     } else if (event.type === "compaction") {
       this.messages = [{ role: "user", content: event.lead }, ...this.messages.slice(event.summarised)];

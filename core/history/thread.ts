@@ -1,6 +1,6 @@
 import { ServerError, UsageError } from "../../helpers/errors.js";
 import { estimateTokens, fitTokens } from "../../helpers/tokens.js";
-import type { Tool, ToolResult } from "../../tools/tool.js";
+import type { Tool } from "../../tools/tool.js";
 import type { Compaction, EventBody, Purpose } from "../events.js";
 import type { ToolFormat } from "../formats/format.js";
 import type { Channel, ModelClient } from "../model/client.js";
@@ -135,10 +135,13 @@ export class Thread implements Channel {
 
     const tokens_before = this.tokens();
     const kept = history.messages.length - cut;
-    await this.tool(
-      "",
-      "summarize_history",
-      { reason, head: history.messages.slice(0, cut), keep_last: kept },
+    await this.run.session.tool(
+      {
+        thread: this.options.name,
+        id: "",
+        name: "summarize_history",
+        input: { reason, head: history.messages.slice(0, cut), keep_last: kept },
+      },
       async () => {
         const summary = await this.summarize(text, cut, budget.summary, spare);
         const lead = leadFor(history, cut, summary, progress);
@@ -149,26 +152,6 @@ export class Thread implements Channel {
       },
     );
     return true;
-  }
-
-  /** Runs a tool call between its two events. */
-  async tool<Result extends ToolResult>(
-    id: string,
-    name: string,
-    input: unknown,
-    act: () => Promise<Result>,
-  ): Promise<Result> {
-    const index = this.run.session.nextToolIndex();
-    this.emit({ type: "tool_call", index, id, name, input });
-    const started = performance.now();
-    const end = (result: ToolResult): void =>
-      this.emit({ type: "tool_result", index, id, name, result, ms: Math.round(performance.now() - started) });
-    const result = await act().catch((error: unknown) => {
-      end({ ok: false, output: INTERRUPTED });
-      throw error;
-    });
-    end(result);
-    return result;
   }
 
   private tokens(): number {
@@ -252,5 +235,3 @@ export class Thread implements Channel {
     this.requireRoom();
   }
 }
-
-export const INTERRUPTED = "Interrupted before it finished. It may have partly run: check before you repeat it.";

@@ -25,6 +25,8 @@ export class CodingJob implements Job<string> {
     readonly brief: string,
     readonly task: TaskStart,
     resumed?: true,
+    /** Something that the model should know before it starts. */
+    private readonly news = "",
   ) {
     const { config, instructions, workspace } = project;
     const skillCheck = instructions.skills.findLast(({ check }) => check)?.check;
@@ -37,9 +39,9 @@ export class CodingJob implements Job<string> {
     const thread = this.thread(run);
     thread.requireRoom(brief);
     await this.project.start(bench);
-    const isUnderWay = this.start.resumed && thread.history.brief === brief;
+    const isUnderWay = this.start.resumed && thread.history.hasBrief;
     return runLoop(thread, {
-      ...(!isUnderWay && { brief, attachment: await this.attachment(thread, brief) }),
+      ...(!isUnderWay && { brief, attachment: `${this.news}\n\n${await this.attachment(thread, brief)}`.trim() }),
       mustCall: this.task.is_new && !isUnderWay,
       judge: (answer) => verifier.judge(answer, thread),
       rescue: (content) => codeBlocksAsWrites(content, brief, bench),
@@ -78,6 +80,10 @@ export class CodingJob implements Job<string> {
       run && `Run it: cd ${shellQuote(root)} && ${run}`,
     ];
     return { summary: summary.filter(Boolean).join("\n"), workspace: root, files, check: this.verifier.last, run };
+  }
+
+  hashes(): Record<string, string | null> {
+    return Object.fromEntries(this.bench.checkpoint.files().map(({ path, after }) => [path, after?.hash ?? null]));
   }
 
   private files(): string[] {

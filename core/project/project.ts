@@ -24,8 +24,8 @@ export class Project {
   private readonly reading = new Reading();
   /** The model has yet to write its first file here. */
   private isNew: boolean;
-  /** There were no tests when the conversation began, so any are the model's. */
-  private hadTests: boolean | undefined;
+  /** Whether there were tests when the conversation began. If not, any are the model's. */
+  hadTests: boolean | undefined;
 
   /** Checks everything that can be refused before it makes a folder. */
   static async open(settings: LLMConfig, brief: string, options: ProjectOptions): Promise<Project> {

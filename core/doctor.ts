@@ -1,0 +1,161 @@
+import { existsSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import * as z from "zod";
+import { BriefsmithError } from "../helpers/errors.js";
+import { probeSandbox } from "../helpers/sandbox/launch.js";
+import { estimateTokens } from "../helpers/tokens.js";
+import { workspaceSpecs } from "../tools/index.js";
+import { defineTool } from "../tools/tool.js";
+import type { LLMConfig } from "./config.js";
+import { Conversation, formatFor, type RunOptions } from "./conversation.js";
+import { LEAST_ROOM } from "./history/budget.js";
+import { Prompt } from "./history/prompt.js";
+import { Thread } from "./history/thread.js";
+import { runLoop } from "./loop.js";
+import { ModelClient } from "./model/client.js";
+import { createModel } from "./model/create.js";
+import type { ModelInfo, ModelIO } from "./model/model.js";
+import { DEFAULT_EMBEDDED_MODEL, DEFAULT_LOCAL_WINDOW } from "./model/providers.js";
+import type { Ending } from "./outcome.js";
+import { Instructions } from "./project/instructions.js";
+import { openWorkspace } from "./project/permissions.js";
+
+export interface Finding {
+  topic: "model" | "window" | "tool call" | "sandbox" | "context";
+  /** A `warning` lets a build go ahead. */
+  state: "ok" | "warning" | "failed";
+  /** What was found and, unless all is well, the fix. */
+  text: string;
+}
+
+export interface DiagnoseOptions extends RunOptions {
+  /** Whether to have the model make a call, which takes a request. True by default. */
+  tryModel?: boolean;
+}
+
+/** Finds out whether a build could run. It downloads nothing. */
+export async function diagnose(
+  config: LLMConfig,
+  { tryModel = true, ...options }: DiagnoseOptions = {},
+): Promise<Finding[]> {
+  const [{ findings, info }, sandbox] = await Promise.all([examineModel(config, options), examineSandbox(config)]);
+  if (info && tryModel) findings.push(await explained("tool call", () => tryCall(config, options)));
+  return [...findings, sandbox, await explained("context", async () => examineContext(config, info))];
+}
+
+async function explained(topic: Finding["topic"], examine: () => Promise<Finding>): Promise<Finding> {
+  try {
+    return await examine();
+  } catch (error) {
+    if (error instanceof BriefsmithError) return { topic, state: "failed", text: error.message };
+    throw error;
+  }
+}
+
+async function examineModel(
+  config: LLMConfig,
+  { signal = new AbortController().signal }: RunOptions,
+): Promise<{ findings: Finding[]; info?: ModelInfo }> {
+  const windows: Finding[] = [];
+  const wouldDownload = new AbortController();
+  const emit: ModelIO["emit"] = (event) => {
+    if (event.type === "notice" && event.kind === "window")
+      windows.push({ topic: "window", state: "warning", text: event.message });
+    if (event.type === "notice" && event.kind === "setup" && !config.base_url) wouldDownload.abort(event.message);
+  };
+  let info: ModelInfo | undefined;
+  const model = await explained("model", async () => {
+    try {
+      const io = { signal: AbortSignal.any([signal, wouldDownload.signal]), emit };
+      ({ info } = await ModelClient.open(await createModel(config), config, io));
+      return {
+        topic: "model",
+        state: "ok",
+        text: `${info.model} on ${info.provider}${config.base_url ? ` at ${config.base_url}` : ""}`,
+      };
+    } catch (error) {
+      if (!wouldDownload.signal.aborted) throw error;
+      const text = `${config.model ?? DEFAULT_EMBEDDED_MODEL} is not set up yet. The first build will start with: ${wouldDownload.signal.reason}`;
+      return { topic: "model", state: "warning", text: `${text} To use a server instead, set base_url.` };
+    }
+  });
+  const source = info?.window_source === "server" ? "as the server reports" : "as set";
+  const window: Finding[] =
+    info && windows.length === 0
+      ? [{ topic: "window", state: "ok", text: `${info.window} tokens, ${source}` }]
+      : windows;
+  return { findings: [model, ...window], info };
+}
+
+async function tryCall(config: LLMConfig, options: RunOptions): Promise<Finding> {
+  let wasCalled = false;
+  const run = (): string => {
+    wasCalled = true;
+    return "Written.";
+  };
+  const tools = [
+    defineTool({
+      name: "write_file",
+      description: "Write a file",
+      schema: z.object({ path: z.string(), content: z.string() }),
+      run,
+    }),
+  ];
+  const brief = "Call write_file to write the word hello to note.txt.";
+  const ending: Ending = { status: "unverified", reason: "A trial of tool calling; no file is written." };
+  const conversation = new Conversation({ ...config, max_steps: 2, thinking: "off" });
+  const { usage } = await conversation.perform(
+    {
+      start: { brief, workspace: null },
+      work: (run) =>
+        runLoop(new Thread(run, { system: [], tools }), {
+          brief,
+          mustCall: true,
+          judge: () => ending,
+          ending: () => (wasCalled ? ending : undefined),
+        }),
+      describe: ({ reason }) => ({ summary: reason, workspace: null, files: [], check: null, run: null }),
+    },
+    options,
+  );
+  if (wasCalled)
+    return { topic: "tool call", state: "ok", text: `the model made one, in ${usage.seconds.toFixed(1)} s` };
+  const other = config.tool_format === "text" ? "native" : "text";
+  return {
+    topic: "tool call",
+    state: "failed",
+    text: `The model made no valid call. Use a model trained for tools, or try tool_format: ${other}.`,
+  };
+}
+
+async function examineSandbox({ sandbox, network }: LLMConfig): Promise<Finding> {
+  if (sandbox === "off")
+    return {
+      topic: "sandbox",
+      state: "warning",
+      text: "Off: commands run with your own rights. Remove that setting to confine them.",
+    };
+  const probe = await probeSandbox();
+  if (probe.kind)
+    return { topic: "sandbox", state: "ok", text: `${probe.kind}, with the network ${network ? "on" : "off"}` };
+  const meanwhile =
+    'Until then a terminal asks before each command; elsewhere pass an approve callback, or set sandbox: "off".';
+  return { topic: "sandbox", state: "failed", text: `${probe.problem} ${meanwhile}` };
+}
+
+function examineContext(config: LLMConfig, info: ModelInfo | undefined): Finding {
+  const window = info?.window ?? config.context_window ?? DEFAULT_LOCAL_WINDOW;
+  const workspace =
+    config.workspace && existsSync(config.workspace) ? openWorkspace(config.workspace, config) : undefined;
+  const { parts } = new Instructions(config, workspace).system(window);
+  const format = formatFor(config, info?.native_tools ?? true);
+  const { preamble } = new Prompt(parts.map(({ text }) => text).join("\n\n"), workspaceSpecs(), format);
+  const sizes = parts.map(
+    ({ name, text }) =>
+      `${basename(name) === "SKILL.md" ? basename(dirname(name)) : basename(name)} ${estimateTokens(text)}`,
+  );
+  const text = `about ${preamble} of ${window} tokens (${Math.round((100 * preamble) / window)}%): ${sizes.join(", ")}, and the tools`;
+  if (preamble <= window / 2 && preamble + LEAST_ROOM <= window) return { topic: "context", state: "ok", text };
+  const state = preamble + LEAST_ROOM > window ? "failed" : "warning";
+  return { topic: "context", state, text: `${text}. Shorten the largest, or give the model a larger window.` };
+}

@@ -1,0 +1,43 @@
+import type { LoggedEvent } from "../events.js";
+import type { Model, ModelInfo, ModelIO, ModelRequest, Reply, RequestBody } from "./model.js";
+
+const NO_SUMMARY: Reply = { content: "", reasoning: "", calls: [], finish: "stop" };
+
+/** Gives the replies that a log recorded, in order. No model runs. */
+export class ReplayedModel implements Model {
+  private replies = new Map<string, Reply[]>();
+
+  /** `onExhausted` is called when the loop asks for more than the record holds, and has to abort the run. */
+  constructor(
+    private readonly info: ModelInfo,
+    private readonly onExhausted: () => void,
+  ) {}
+
+  /** Queues one run's replies, each passed through `adapt`. */
+  load(events: readonly LoggedEvent[], adapt: (reply: Reply) => Reply): void {
+    this.replies = new Map();
+    for (const event of events) {
+      if (event.type !== "reply" || event.discarded) continue;
+      const key = `${event.thread ?? ""} ${event.purpose}`;
+      const reply = adapt({ ...event.reply, usage: event.estimated ? undefined : event.reply.usage });
+      this.replies.set(key, [...(this.replies.get(key) ?? []), reply]);
+    }
+  }
+
+  async open(): Promise<ModelInfo> {
+    return { ...this.info, provider: "a recording", window_source: "server" };
+  }
+
+  encode({ messages, thread = "", purpose }: ModelRequest): RequestBody {
+    return { messages, thread, purpose };
+  }
+
+  async send({ thread, purpose }: RequestBody, { signal, emit }: ModelIO): Promise<Reply> {
+    const reply = this.replies.get(`${thread} ${purpose}`)?.shift();
+    if (!reply && purpose === "step") this.onExhausted();
+    signal.throwIfAborted();
+    if (reply?.reasoning) emit({ type: "reasoning", text: reply.reasoning });
+    if (reply?.content) emit({ type: "text", text: reply.content });
+    return reply ?? NO_SUMMARY;
+  }
+}

@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import type { Checkpoint } from "../../helpers/checkpoints/checkpoint.js";
+import { CheckpointStore } from "../../helpers/checkpoints/store.js";
+import { type UndoResult, undoLatest } from "../../helpers/checkpoints/undo.js";
+import { isLink } from "../../helpers/checkpoints/version.js";
+import { unifiedDiff } from "../../helpers/diff.js";
+import { readIfPresent } from "../../helpers/files.js";
+import { MAX_FILE_BYTES, type Workspace } from "../../helpers/workspace.js";
+import type { LLMConfig } from "../config.js";
+import { checkpointsFolder } from "./permissions.js";
+
+export function undoIn(workspace: Workspace, config: LLMConfig): UndoResult | undefined {
+  return withStore(workspace, config, (store) => undoLatest(workspace, store));
+}
+
+export function diffOfLatest(workspace: Workspace, config: LLMConfig): string {
+  return withStore(workspace, config, (store) => {
+    const latest = store.latest();
+    return latest ? diffOf(latest.checkpoint, workspace) : "";
+  });
+}
+
+/** From before the task to now. */
+export function diffOf(checkpoint: Checkpoint, { root }: Workspace): string {
+  const diffs = checkpoint.files().map((change) => {
+    const { path, before, after } = change;
+    const isPlain = !isLink(after) && checkpoint.leadsStraight(path);
+    const now = after ? (isPlain && readIfPresent(join(root, path), MAX_FILE_BYTES)) || "" : undefined;
+    return unifiedDiff(path, before ? (checkpoint.original(change)?.toString() ?? "\0") : undefined, now);
+  });
+  return diffs.join("");
+}
+
+function withStore<T>(workspace: Workspace, config: LLMConfig, act: (store: CheckpointStore) => T): T {
+  const store = new CheckpointStore(workspace, checkpointsFolder(config));
+  try {
+    return act(store);
+  } finally {
+    store.close();
+  }
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from "node:crypto";
+import type { UndoResult } from "../../helpers/checkpoints/undo.js";
+import { UsageError, unknownName } from "../../helpers/errors.js";
+import { shorten, someOf } from "../../helpers/words.js";
+import { workspaceTools } from "../../tools/index.js";
+import type { ToolResult } from "../../tools/tool.js";
+import { Conversation, type RunOptions } from "../conversation.js";
+import type { Model } from "../model/model.js";
+import type { Outcome } from "../outcome.js";
+import type { TaskRecord } from "../records/last-task.js";
+import { readEvents } from "../records/read.js";
+import { isEmptyFolder } from "./folder.js";
+import { CodingJob } from "./job.js";
+import type { Project } from "./project.js";
+
+/** A result for the user has no window to fit. */
+const USERS_RESULT_TOKENS = 40_000;
+
+/** A conversation about one project: its tasks, and what the user does between them. */
+export class ProjectConversation extends Conversation {
+  /** What the model has to be told before its next task. */
+  private news = "";
+
+  constructor(
+    readonly project: Project,
+    model?: Model,
+  ) {
+    super(project.config, model);
+  }
+
+  task(brief: string, options: RunOptions): Promise<Outcome> {
+    const task = this.project.newTask();
+    return this.project.work(task.id, brief, (bench) => {
+      const job = new CodingJob(this.project, bench, brief, task, undefined, this.news);
+      this.news = "";
+      return this.perform(job, options);
+    });
+  }
+
+  restore(folder: string): void {
+    for (const event of readEvents(folder)) {
+      this.session.restore(folder, [event]);
+      if (event.type === "run_start") this.project.hadTests ??= event.task?.check?.source === "project";
+    }
+  }
+
+  resume({ brief, task }: TaskRecord, options: RunOptions): Promise<Outcome> {
+    const { project } = this;
+    return project.work(task.id, brief, (bench) => {
+      // If other tasks have run here since, this one's checkpoint is closed, and the project is no longer new.
+      const is_new = task.is_new && (bench.checkpoint.changes().length > 0 || isEmptyFolder(project.workspace.root));
+      const { check } = project.config;
+      const now = { ...task, is_new, ...(check !== undefined && { check: project.newTask().check }) };
+      return this.perform(new CodingJob(project, bench, brief, now, true), options);
+    });
+  }
+
+  runTool(name: string, input: object, options: RunOptions): Promise<ToolResult> {
+    return this.project.work(randomUUID(), `${name} ${JSON.stringify(input)}`, (bench) => {
+      const tools = workspaceTools(bench);
+      const tool = tools.find(({ spec }) => spec.name === name);
+      if (!tool)
+        throw new UsageError(
+          unknownName(
+            "tool",
+            name,
+            tools.map(({ spec }) => spec.name),
+          ),
+        );
+      const call = (): Promise<ToolResult> =>
+        tool.call(input, { signal: options.signal, maxTokens: USERS_RESULT_TOKENS });
+      return this.logging(options, () => this.session.tool({ id: "user", name, input }, call));
+    });
+  }
+
+  async compact(options: RunOptions): Promise<boolean> {
+    const { project } = this;
+    if (this.session.history().messages.length === 0) return false;
+    const task = project.newTask();
+    return project.work(task.id, "compact", (bench) =>
+      this.logging(options, async () =>
+        new CodingJob(project, bench, "", task).thread(await this.connect(options)).compact("request"),
+      ),
+    );
+  }
+
+  noteUndo(result: UndoResult): void {
+    const files = someOf([...result.restored, ...result.removed]);
+    this.news += `The user undid "${shorten(result.brief, 60)}", which put back ${files}. `;
+    this.session.open();
+    try {
+      this.session.emit({ type: "undo", result });
+    } finally {
+      this.session.close();
+    }
+  }
+}

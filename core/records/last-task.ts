@@ -1,0 +1,28 @@
+import { dirname } from "node:path";
+import { UsageError } from "../../helpers/errors.js";
+import { realPath } from "../../helpers/paths.js";
+import type { RunStart, TaskStart } from "../events.js";
+import { findSession, type LogOptions, readEvents, type SessionRef } from "./read.js";
+
+export type TaskRecord = RunStart & { workspace: string; task: TaskStart };
+
+/** The last task of a session that can be taken up again. */
+export function lastTask(
+  options: LogOptions,
+  session: SessionRef,
+): { folder: string; start: TaskRecord; isFinished: boolean } {
+  const folder = findSession(options, session);
+  // Resuming acts on the log's workspace and settings, so it is only for the user's own logs.
+  if (realPath(dirname(dirname(folder))) !== realPath(options.log_dir)) {
+    throw new UsageError(`${folder} is not in ${options.log_dir}. If it is yours, pass its log folder as --log-dir.`);
+  }
+  let start: RunStart | undefined;
+  let isFinished = false;
+  for (const event of readEvents(folder)) {
+    if (event.type === "run_start") [start, isFinished] = [event, false];
+    if (event.type === "run_end") isFinished = event.outcome.status.endsWith("verified");
+  }
+  if (!start?.workspace || !start.task)
+    throw new UsageError(`Session ${session} holds no task in a workspace, so it cannot be resumed.`);
+  return { folder, start: start as TaskRecord, isFinished };
+}
