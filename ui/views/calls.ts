@@ -1,0 +1,98 @@
+import type { EventOf } from "../../core/events.js";
+import type { ChatMessage, ToolCall } from "../../core/model/model.js";
+import { count } from "../../helpers/words.js";
+import type { ToolResult } from "../../tools/tool.js";
+import { checkLine, compactionLine, duration, gistOf, subjectOf } from "../format.js";
+import { codeBlock, diffView, textBlock } from "./code.js";
+import { amount, type Html, html, textOf } from "./html.js";
+import { fold, labelled, mark, note } from "./parts.js";
+
+export interface Call {
+  /** The number in the names of its files under `tools/`. */
+  index?: number;
+  name: string;
+  input: unknown;
+  /** Missing while the call runs, or if the process died first. */
+  result?: ToolResult;
+  ms?: number;
+  byUser?: boolean;
+}
+
+/** A message of the history or of a request. */
+type AnyMessage = Pick<ChatMessage, "role" | "content" | "tool_calls"> & { calls?: ToolCall[] };
+
+const CAUSES = new Map([
+  ["window", "The window was nearly full."],
+  ["length", "The reply was cut off."],
+  ["overflow", "The server refused the request as too long."],
+  ["request", "The user asked for it."],
+]);
+
+/** One line that opens to the call's input, output and diff. */
+export function toolCallView(call: Call, isOpen = false): Html {
+  const { input, result } = call;
+  const body = html`${labelled("Input", inputView(input, !result?.diff))}${result && labelled("Output", resultView(result))}`;
+  return fold(callLine(call), body, isOpen);
+}
+
+export function callLine({ index, name, input, result, ms, byUser }: Call): Html {
+  const gist = result ? gistOf({ name, result } as EventOf<"tool_result">) : "no result yet";
+  const aside = [
+    byUser && "by the user",
+    ms !== undefined && duration(amount(ms) / 1000),
+    index && `#${textOf(index)}`,
+  ];
+  return html`${mark(result ? (result.ok ? "ok" : "bad") : "dim")}<b>${name}</b><code>${subjectOf(input)}</code><span class="bs-gist">${gist}</span><small>${aside.filter(Boolean).join(" · ")}</small>`;
+}
+
+export function resultView({ output, diff, hint }: ToolResult): Html {
+  return html`${textBlock(output)}${diff ? diffView(diff) : null}${hint ? note("warn", hint) : null}`;
+}
+
+export function checkView(event: EventOf<"check">, isOpen = false): Html {
+  const { command, source, passed, output } = event.result;
+  const whose = source === "model" ? "Command, for tests that the model wrote" : `The ${source}'s command`;
+  return fold(
+    html`${mark(passed ? "ok" : "bad")}<span class="bs-text">${checkLine(event)}</span>`,
+    html`${labelled(whose, textBlock(command))}${output ? labelled("Output", textBlock(output)) : null}`,
+    isOpen,
+  );
+}
+
+/** `call` is the `summarize_history` call that made the compaction, which holds the messages on either side. */
+export function compactionView(event: EventOf<"compaction">, call?: Call): Html {
+  const head = (call?.input as { head?: AnyMessage[] } | undefined)?.head ?? [];
+  const after = (call?.result as { messages?: AnyMessage[] } | undefined)?.messages ?? [];
+  const tail = after.filter(({ role }) => role !== "system").slice(1);
+  const body = [
+    html`<p class="bs-dim">${CAUSES.get(event.reason)}</p>`,
+    labelled(`Summarised: ${count(event.summarised, "message")}`, messagesView(head)),
+    labelled("What took their place", textBlock(event.lead)),
+    labelled(`Kept word for word: ${count(event.kept, "message")}`, messagesView(tail)),
+  ];
+  const aside = call && html`<small>${duration(amount(call.ms) / 1000)} · #${call.index}</small>`;
+  return fold(
+    html`${mark("accent")}<span class="bs-text bs-accent">${compactionLine(event)}</span>${aside}`,
+    html`${body}`,
+  );
+}
+
+function messagesView(messages: readonly AnyMessage[]): Html {
+  const views = messages.map(({ role, content, calls, tool_calls }) => {
+    const called = calls ?? tool_calls?.map((call) => call.function) ?? [];
+    const text = [content, ...called.map((call) => `${call.name} ${call.arguments}`)].filter(Boolean).join("\n");
+    return html`<dt>${role}</dt><dd>${textBlock(text)}</dd>`;
+  });
+  return html`<dl>${views}</dl>`;
+}
+
+/** Each argument by name, so that a file's text reads as a file and not as one line of JSON. */
+function inputView(input: unknown, isHighlighted: boolean): Html {
+  if (typeof input !== "object" || input === null || Object.keys(input).length === 0) return textBlock(input);
+  const path = isHighlighted && "path" in input ? textOf(input.path) : "";
+  const fields = Object.entries(input).map(([name, value]) => {
+    const text = textOf(value);
+    return html`<dt>${name}</dt><dd>${path && text.includes("\n") ? codeBlock(text, path) : textBlock(text)}</dd>`;
+  });
+  return html`<dl>${fields}</dl>`;
+}
