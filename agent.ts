@@ -9,4 +9,4 @@ const SAMPLE =
 await main(async ({ words, flags }) => {
   const agent = new CoderAgent(await configure(flags), consent());
   return watch(flags, (options) => agent.buildProject(words.length > 0 ? words.join(" ") : SAMPLE, options));
-});
+}, '  npm start -- "BRIEF"   build a new project, or work in --workspace; with no brief, a sample');

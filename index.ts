@@ -1,4 +1,7 @@
+/// <reference types="node" preserve="true" />
 export { z } from "zod";
+export { type BenchResult, compareRuns, type RunSummary } from "./bench/results.js";
+export { type BenchOptions, runBench } from "./bench/runner.js";
 export {
   type AgentOptions,
   type BuildOptions,

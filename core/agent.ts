@@ -3,7 +3,7 @@ import type { UndoResult } from "../helpers/checkpoints/undo.js";
 import { UsageError } from "../helpers/errors.js";
 import type { Workspace } from "../helpers/workspace.js";
 import type { Tool, ToolResult } from "../tools/tool.js";
-import { LLMConfig, withSettings } from "./config.js";
+import { LLMConfig, requireConfig, withSettings } from "./config.js";
 import { Conversation, type RunOptions, requireBrief } from "./conversation.js";
 import { Thread } from "./history/thread.js";
 import { runLoop } from "./loop.js";
@@ -11,7 +11,7 @@ import type { Model } from "./model/model.js";
 import type { Ending, Outcome } from "./outcome.js";
 import { diffOfLatest, undoIn } from "./project/changes.js";
 import { ProjectConversation } from "./project/conversation.js";
-import { openWorkspace } from "./project/permissions.js";
+import { checkpointsFolder, openWorkspace } from "./project/permissions.js";
 import { Project, type ProjectOptions } from "./project/project.js";
 import { lastTask } from "./records/last-task.js";
 import type { SessionRef } from "./records/read.js";
@@ -34,7 +34,9 @@ export class ToolCallingAgent {
   constructor(
     readonly config: LLMConfig = LLMConfig.load(),
     private readonly options: ToolCallingOptions = {},
-  ) {}
+  ) {
+    requireConfig(config);
+  }
 
   /** Starts a new conversation. Nothing checks the answer, so a run that finishes is `unverified`. */
   async run(brief: string, options: RunOptions = {}): Promise<Outcome<null>> {
@@ -81,7 +83,9 @@ export class CoderAgent {
   constructor(
     readonly config: LLMConfig = LLMConfig.load(),
     private readonly options: CoderOptions = {},
-  ) {}
+  ) {
+    requireConfig(config);
+  }
 
   /** The workspace of the latest conversation. */
   get workspace(): Workspace {
@@ -141,18 +145,18 @@ export class CoderAgent {
 
   /** What the latest task changed in the workspace, as a unified diff. */
   diff(): string {
-    return diffOfLatest(this.changedWorkspace(), this.config);
+    return diffOfLatest(this.changed());
   }
 
   /** Takes back the latest task that changed the workspace. Returns nothing if there is none. */
   undo(): UndoResult | undefined {
-    const result = undoIn(this.changedWorkspace(), this.config);
+    const result = undoIn(this.changed());
     if (result) this.current?.noteUndo(result);
     return result;
   }
 
   private async begin(name: string, options: BuildOptions): Promise<ProjectConversation> {
-    const { signal, onEvent, approve, approveNetwork, hidden, ...settings } = options;
+    const { signal, onEvent, approve, approveNetwork, hidden, checkpoints, ...settings } = options;
     const { model, ...own } = this.options;
     const project = await Project.open(withSettings(this.config, settings), name, { ...own, ...options });
     this.current = new ProjectConversation(project, model);
@@ -165,10 +169,11 @@ export class CoderAgent {
   }
 
   /** Checkpoints outlive the agent that made them, so a new agent can undo in its configured workspace. */
-  private changedWorkspace(): Workspace {
+  private changed(): Pick<Project, "workspace" | "checkpoints"> {
     const { workspace } = this.config;
-    if (this.current || !workspace) return this.workspace;
+    if (this.current || !workspace) return this.latest().project;
     if (!existsSync(workspace)) throw new UsageError(`There is no folder ${workspace}. Check --workspace.`);
-    return openWorkspace(workspace, this.config);
+    const checkpoints = this.options.checkpoints ?? checkpointsFolder(this.config);
+    return { workspace: openWorkspace(workspace, this.config), checkpoints };
   }
 }

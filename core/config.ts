@@ -50,6 +50,10 @@ export const LLMConfig = {
   },
 };
 
+export function requireConfig(config: LLMConfig): void {
+  if (!config?.home) throw new UsageError("An agent takes a loaded configuration. Pass LLMConfig.load({ ... }).");
+}
+
 /** The same configuration with some settings changed, for one run. */
 export function withSettings(config: LLMConfig, changes: SettingsInput): LLMConfig {
   return Object.freeze({ ...config, ...parseLayer(changes, () => "", ".") });

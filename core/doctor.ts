@@ -8,6 +8,7 @@ import { workspaceSpecs } from "../tools/index.js";
 import { defineTool } from "../tools/tool.js";
 import type { LLMConfig } from "./config.js";
 import { Conversation, formatFor, type RunOptions } from "./conversation.js";
+import { textFormat } from "./formats/text.js";
 import { LEAST_ROOM } from "./history/budget.js";
 import { Prompt } from "./history/prompt.js";
 import { Thread } from "./history/thread.js";
@@ -39,7 +40,7 @@ export async function diagnose(
   { tryModel = true, ...options }: DiagnoseOptions = {},
 ): Promise<Finding[]> {
   const [{ findings, info }, sandbox] = await Promise.all([examineModel(config, options), examineSandbox(config)]);
-  if (info && tryModel) findings.push(await explained("tool call", () => tryCall(config, options)));
+  if (info && tryModel) findings.push(await explained("tool call", () => tryCall(config, info, options)));
   return [...findings, sandbox, await explained("context", async () => examineContext(config, info))];
 }
 
@@ -87,7 +88,7 @@ async function examineModel(
   return { findings: [model, ...window], info };
 }
 
-async function tryCall(config: LLMConfig, options: RunOptions): Promise<Finding> {
+async function tryCall(config: LLMConfig, info: ModelInfo, options: RunOptions): Promise<Finding> {
   let wasCalled = false;
   const run = (): string => {
     wasCalled = true;
@@ -120,11 +121,11 @@ async function tryCall(config: LLMConfig, options: RunOptions): Promise<Finding>
   );
   if (wasCalled)
     return { topic: "tool call", state: "ok", text: `the model made one, in ${usage.seconds.toFixed(1)} s` };
-  const other = config.tool_format === "text" ? "native" : "text";
+  const other = formatFor(config, info.native_tools) === textFormat ? "" : ", or try tool_format: text";
   return {
     topic: "tool call",
     state: "failed",
-    text: `The model made no valid call. Use a model trained for tools, or try tool_format: ${other}.`,
+    text: `The model made no valid call. Use a model trained for tools${other}.`,
   };
 }
 

@@ -55,6 +55,17 @@ test("a run that changes nothing runs only the user's check", async () => {
   expect(checks(lab)).toEqual(["current false"]);
 });
 
+test("a claim of a change that was not made is put to the model, once", async () => {
+  const lab = await setUp([say("I fixed it."), say("I fixed it.")], { files: BROKEN_PROJECT });
+  expect(await lab.build("Fix add.js")).toMatchObject({ status: "unverified", reason: "No file changed." });
+  expect(lab.lastSent()).toContain("No file has changed");
+});
+
+test("a check whose program does not exist is not the model's problem", async () => {
+  const lab = await setUp([write("a", "a"), done], { check: "pytset -q" });
+  expect(await lab.build()).toMatchObject({ status: "failed", reason: expect.stringContaining("no command pytset") });
+});
+
 test("a suite that failed before is named as such, to the model and the user", async () => {
   const lab = await setUp(thenDone(write("notes.md", "hi")), { files: BROKEN_PROJECT });
   expect(await lab.build()).toMatchObject({

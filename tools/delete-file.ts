@@ -17,7 +17,7 @@ export function deleteFile({ workspace, checkpoint }: Workbench): Tool {
       const stats = lstatSync(absolute, { throwIfNoEntry: false });
       if (!stats) throw new ToolError(`${path} does not exist. Call list_files to see what does.`);
       if (stats.isDirectory() && (!relative || readdirSync(absolute).length > 0)) {
-        throw new ToolError(`${path} is a folder that is in use. Delete its files one by one.`);
+        throw new ToolError(`${path} is a folder that is not empty, or the workspace itself. Delete files one by one.`);
       }
       if (stats.size > MAX_FILE_BYTES && checkpoint.change(relative)?.before !== null) {
         throw new ToolError(`${path} is too large to be brought back by undo. Leave it to the user.`);

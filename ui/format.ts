@@ -26,7 +26,10 @@ export function subjectOf(input: unknown): string {
 }
 
 /** A result in a few words. */
-export function gistOf({ name, result: { ok, output, diff } }: EventOf<"tool_result">): string {
+export function gistOf({
+  name,
+  result: { ok, output, diff },
+}: Pick<EventOf<"tool_result">, "name" | "result">): string {
   const lines = output.trimEnd().split("\n");
   const changed = (mark: string): number =>
     (diff ?? "").split("\n").filter((line, index) => index > 1 && line[0] === mark).length;

@@ -84,7 +84,7 @@ export class Verifier {
     const check = isChanged || task.check?.source === "user" ? this.check() : undefined;
     if (!check) {
       const reason = isChanged
-        ? "No check ran, so nothing proves the work. Give one with --check."
+        ? "No check ran, so nothing proves the work. Name one with --check, or the check setting."
         : "No file changed.";
       return { status: "unverified", reason };
     }
@@ -138,6 +138,14 @@ export class Verifier {
       const reason = `${name} was stopped after ${config.check_timeout_s} s. Raise check_timeout_s, or give a quicker --check.`;
       const feedback = `${failure}\nFix it if your code hangs; otherwise say that you are done.`;
       return { status: "failed", reason, feedback, isFinal: true };
+    }
+    const missing =
+      result.exit_code === 127 && /^bash: (?:line 1: )?(\S+): command not found$/m.exec(result.output)?.[1];
+    if (missing && result.command.includes(missing)) {
+      return {
+        status: "failed",
+        reason: `${name} cannot run: there is no command ${missing}. Install it, or correct the check.`,
+      };
     }
     if (result.source === "project") {
       const everything = bench.checkpoint.changes().map((change) => ({ change }));

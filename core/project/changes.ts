@@ -6,17 +6,18 @@ import { isLink } from "../../helpers/checkpoints/version.js";
 import { unifiedDiff } from "../../helpers/diff.js";
 import { readIfPresent } from "../../helpers/files.js";
 import { MAX_FILE_BYTES, type Workspace } from "../../helpers/workspace.js";
-import type { LLMConfig } from "../config.js";
-import { checkpointsFolder } from "./permissions.js";
+import type { Project } from "./project.js";
 
-export function undoIn(workspace: Workspace, config: LLMConfig): UndoResult | undefined {
-  return withStore(workspace, config, (store) => undoLatest(workspace, store));
+type Place = Pick<Project, "workspace" | "checkpoints">;
+
+export function undoIn(place: Place): UndoResult | undefined {
+  return withStore(place, (store) => undoLatest(place.workspace, store));
 }
 
-export function diffOfLatest(workspace: Workspace, config: LLMConfig): string {
-  return withStore(workspace, config, (store) => {
+export function diffOfLatest(place: Place): string {
+  return withStore(place, (store) => {
     const latest = store.latest();
-    return latest ? diffOf(latest.checkpoint, workspace) : "";
+    return latest ? diffOf(latest.checkpoint, place.workspace) : "";
   });
 }
 
@@ -31,8 +32,8 @@ export function diffOf(checkpoint: Checkpoint, { root }: Workspace): string {
   return diffs.join("");
 }
 
-function withStore<T>(workspace: Workspace, config: LLMConfig, act: (store: CheckpointStore) => T): T {
-  const store = new CheckpointStore(workspace, checkpointsFolder(config));
+function withStore<T>(place: Place, act: (store: CheckpointStore) => T): T {
+  const store = new CheckpointStore(place.workspace, place.checkpoints);
   try {
     return act(store);
   } finally {

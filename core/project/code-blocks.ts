@@ -5,7 +5,7 @@ import { callOf, type FoundCalls } from "../formats/format.js";
 import { pathsIn } from "./attachment.js";
 
 const BLOCK = /^(`{3,})([\w+-]*)[^\n]*\n([\s\S]*?)^\1[ \t]*$/gm;
-const QUESTION =
+export const QUESTION =
   /\?\s*$|^\s*(what|why|how|where|which|who|when|explain|describe|show|tell|list|summari[sz]e|review)\b/i;
 const LANGUAGES: Record<string, RegExp> = {
   python: /\.py$/,

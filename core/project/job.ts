@@ -7,17 +7,20 @@ import { Verifier } from "../check/verifier.js";
 import type { Findings, Job } from "../conversation.js";
 import type { TaskStart } from "../events.js";
 import { type Run, Thread } from "../history/thread.js";
-import { runLoop } from "../loop.js";
+import { type Feedback, runLoop } from "../loop.js";
 import type { Ending } from "../outcome.js";
 import { attachmentFor } from "./attachment.js";
-import { codeBlocksAsWrites } from "./code-blocks.js";
+import { codeBlocksAsWrites, QUESTION } from "./code-blocks.js";
 import { isEmptyFolder } from "./folder.js";
 import type { Project } from "./project.js";
+
+const CLAIM = /```|<result>|\b(created|wrote|written|saved|updated|fixed|added|changed)\b/i;
 
 /** One task in a project: a brief, worked on and then checked. */
 export class CodingJob implements Job<string> {
   readonly start: Job<string>["start"];
   readonly verifier: Verifier;
+  private hasDoubted = false;
 
   constructor(
     readonly project: Project,
@@ -43,7 +46,7 @@ export class CodingJob implements Job<string> {
     return runLoop(thread, {
       ...(!isUnderWay && { brief, attachment: `${this.news}\n\n${await this.attachment(thread, brief)}`.trim() }),
       mustCall: this.task.is_new && !isUnderWay,
-      judge: (answer) => verifier.judge(answer, thread),
+      judge: (answer) => this.doubt(answer, thread) ?? verifier.judge(answer, thread),
       rescue: (content) => codeBlocksAsWrites(content, brief, bench),
     });
   }
@@ -84,6 +87,23 @@ export class CodingJob implements Job<string> {
 
   hashes(): Record<string, string | null> {
     return Object.fromEntries(this.bench.checkpoint.files().map(({ path, after }) => [path, after?.hash ?? null]));
+  }
+
+  /** A model that shows or claims a change, and has made none, is told so once. */
+  private doubt(answer: string, thread: Thread): Feedback | undefined {
+    if (
+      this.hasDoubted ||
+      this.task.is_new ||
+      this.files().length > 0 ||
+      QUESTION.test(this.brief) ||
+      !CLAIM.test(answer)
+    )
+      return undefined;
+    this.hasDoubted = true;
+    thread.notice("retry", "The reply speaks of a change, but no file has changed. The model was told.");
+    return {
+      feedback: "No file has changed. Make the change with write_file or patch_file, or say that none is needed.",
+    };
   }
 
   private files(): string[] {

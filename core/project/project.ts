@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { rmdirSync } from "node:fs";
+import { existsSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { CheckpointStore } from "../../helpers/checkpoints/store.js";
 import { isInside, realPath } from "../../helpers/paths.js";
@@ -17,6 +17,8 @@ import { type Consent, checkpointsFolder, chooseNetwork, chooseSandbox, openWork
 export interface ProjectOptions extends Consent {
   /** More paths that the agent must not see. */
   hidden?: readonly string[];
+  /** Where checkpoints go, if not in Briefsmith's home. */
+  checkpoints?: string;
 }
 
 /** A workspace with its instructions and permissions, for the length of a conversation. */
@@ -29,13 +31,14 @@ export class Project {
 
   /** Checks everything that can be refused before it makes a folder. */
   static async open(settings: LLMConfig, brief: string, options: ProjectOptions): Promise<Project> {
-    const given =
-      settings.workspace === undefined ? undefined : openWorkspace(settings.workspace, settings, options.hidden);
+    const folder = settings.workspace;
+    const given = folder && existsSync(folder) ? openWorkspace(folder, settings, options.hidden) : undefined;
     const instructions = new Instructions(settings, given);
     const sandbox = await chooseSandbox(settings, options);
     const config = withSettings(settings, { network: await chooseNetwork(settings, instructions.skills, options) });
-    const workspace = given ?? openWorkspace(newProjectFolder(config.projects_dir, brief), config, options.hidden);
-    return new Project(config, workspace, instructions, sandbox);
+    const workspace =
+      given ?? openWorkspace(folder ?? newProjectFolder(config.projects_dir, brief), config, options.hidden);
+    return new Project(config, workspace, instructions, sandbox, options.checkpoints ?? checkpointsFolder(config));
   }
 
   private constructor(
@@ -43,6 +46,7 @@ export class Project {
     readonly workspace: Workspace,
     readonly instructions: Instructions,
     private readonly sandbox: Pick<ShellOptions, "sandbox" | "approve">,
+    readonly checkpoints: string,
   ) {
     this.isNew = isEmptyFolder(workspace.root);
   }
@@ -59,7 +63,7 @@ export class Project {
   /** Locks the workspace, and checkpoints what `act` changes through the workbench. */
   async work<T>(id: string, brief: string, act: (bench: Workbench) => Promise<T>): Promise<T> {
     const { config, workspace, reading } = this;
-    const store = new CheckpointStore(workspace, checkpointsFolder(config));
+    const store = new CheckpointStore(workspace, this.checkpoints);
     try {
       const checkpoint = store.begin(id, brief);
       const standalone = isInside(realPath(config.projects_dir), workspace.root) || this.isNew;

@@ -28,6 +28,12 @@ const FLAGS = {
   sandbox: { type: "string", value: "off", help: "run commands unconfined" },
   config: { type: "string", value: "FILE", help: "read settings from this file" },
   "log-dir": { type: "string", value: "DIR", help: "keep logs here" },
+  output: { type: "string", value: "FILE", help: "where report and bench write" },
+  label: { type: "string", value: "NAME", help: "bench: the name of this run" },
+  limit: { type: "string", value: "N", help: "bench: only the first N tasks" },
+  concurrency: { type: "string", value: "N", help: "bench: tasks at once (1)" },
+  "time-limit": { type: "string", value: "SECONDS", help: "bench: for each task (600)" },
+  plot: { type: "string", value: "FILE.svg", help: "bench: draw the comparison" },
   json: { type: "boolean", help: "print the result as JSON, alone on stdout" },
   quiet: { type: "boolean", short: "q", help: "show no progress" },
   help: { type: "boolean", short: "h", help: "show this" },
@@ -62,9 +68,10 @@ export function flagsHelp(): string {
   return lines.join("\n");
 }
 
-export function wholeNumber(flag: string, text: string | undefined): number | undefined {
-  if (text === undefined || /^\d+$/.test(text)) return text === undefined ? undefined : Number(text);
-  throw new UsageError(`--${flag} takes a whole number, not "${text}".`);
+export function wholeNumber(flag: string, text: string | undefined, least: number): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
+  throw new UsageError(`--${flag} takes a whole number of at least ${least}, not "${text}".`);
 }
 
 /** The settings that the flags give. Their values are validated with all other settings. */
@@ -76,13 +83,13 @@ export function overridesFrom(flags: Flags): ConfigOverrides {
     base_url: flags.url,
     provider: flags.provider as ConfigOverrides["provider"],
     model: flags.model,
-    context_window: wholeNumber("context", flags.context),
+    context_window: wholeNumber("context", flags.context, 1024),
     tool_format: flags["tool-format"] as ConfigOverrides["tool_format"],
     skills: flags.skill,
     check: flags["no-check"] ? false : flags.check,
     protect: flags.protect,
     strategy: flags.strategy as ConfigOverrides["strategy"],
-    max_steps: wholeNumber("max-steps", flags["max-steps"]),
+    max_steps: wholeNumber("max-steps", flags["max-steps"], 1),
     network: flags.network,
     sandbox: flags.sandbox,
     log_dir: flags["log-dir"],

@@ -6,6 +6,7 @@ import { visible } from "../terminal/style.js";
 import { summaryOf } from "../terminal/summary.js";
 import { TerminalView } from "../terminal/view.js";
 import type { Flags } from "./flags.js";
+import { printResult } from "./main.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** npm passes a Ctrl-C on to a program that got it from the terminal as well. */
@@ -32,6 +33,9 @@ export async function interruptible<T>(act: (signal: AbortSignal) => Promise<T>)
   for (const name of SIGNALS) process.on(name, stop);
   try {
     return await act(controller.signal);
+  } catch (error) {
+    controller.signal.throwIfAborted();
+    throw error;
   } finally {
     for (const name of SIGNALS) process.off(name, stop);
   }
@@ -55,6 +59,6 @@ export async function watch(
 ): Promise<number> {
   const outcome = await showing(flags, run, withDiffs);
   const sawAnswer = !flags.quiet && process.stdout.isTTY && process.stderr.isTTY;
-  console.log(flags.json ? JSON.stringify(outcome, null, 2) : summaryOf(outcome, process.stdout, !sawAnswer));
+  printResult(flags, outcome, () => summaryOf(outcome, process.stdout, !sawAnswer));
   return EXIT_CODES[outcome.status];
 }

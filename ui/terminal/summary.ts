@@ -1,6 +1,7 @@
 import type { WriteStream } from "node:tty";
 import type { Outcome } from "../../core/outcome.js";
-import { shellQuote, someOf } from "../../helpers/words.js";
+import type { UndoResult } from "../../helpers/checkpoints/undo.js";
+import { shellQuote, shorten, someOf } from "../../helpers/words.js";
 import { usageLine } from "../format.js";
 import { paint, visible } from "./style.js";
 
@@ -25,4 +26,17 @@ export function summaryOf(outcome: Outcome<string | null>, stream: WriteStream, 
     row("log", visible(session)),
   ];
   return lines.filter(Boolean).join("\n");
+}
+
+export function undoSummary({ brief, restored, removed, conflicts }: UndoResult): string {
+  const lines = [
+    `Undid "${shorten(brief, 70)}".`,
+    ...(restored.length > 0 ? [`  restored  ${someOf(restored, 20)}`] : []),
+    ...(removed.length > 0 ? [`  removed   ${someOf(removed, 20)}`] : []),
+    ...conflicts.map(
+      ({ path, reason, earlier }) =>
+        `  conflict  ${path} is left alone: ${reason}.${earlier ? ` Before the task it was ${earlier}` : ""}`,
+    ),
+  ];
+  return visible(lines.join("\n"));
 }

@@ -87,7 +87,7 @@ export class TerminalView {
         this.subjects.delete(event.index);
         if (event.name === "summarize_history") break;
         print(
-          `${this.mark(event.result.ok)} ${bold(visible(event.name))} ${visible(subject)}  ${dim(visible(gistOf(event)))}`,
+          `${/\nSyntax error: /.test(event.result.output) && event.result.diff ? yellow("!") : this.mark(event.result.ok)} ${bold(visible(event.name))} ${visible(subject)}  ${dim(visible(gistOf(event)))}`,
         );
         if (this.withDiffs && event.result.diff) this.printDiff(event.result.diff);
         break;

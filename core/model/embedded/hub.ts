@@ -10,7 +10,7 @@ export interface HubFile {
 
 const REFUSALS: Record<number, string> = {
   401: "there is no such repository, or it needs a valid HF_TOKEN",
-  403: "access was refused; a gated model needs its terms accepted, and HF_TOKEN",
+  403: "access was refused. Behind a filter, set HTTPS_PROXY or HF_ENDPOINT; a gated model needs HF_TOKEN",
   404: "there is no such repository or file",
   429: "too many requests; try again later",
 };

@@ -1,0 +1,85 @@
+import { writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { type BenchResult, compareRuns, type RunSummary, readResults } from "../../../bench/results.js";
+import { runBench } from "../../../bench/runner.js";
+import { UsageError } from "../../../helpers/errors.js";
+import { benchPlot } from "../../bench-plot.js";
+import { duration } from "../../format.js";
+import { paint, visible } from "../../terminal/style.js";
+import { table } from "../../terminal/table.js";
+import { configure } from "../configure.js";
+import { type Flags, type Invocation, wholeNumber } from "../flags.js";
+import { printResult } from "../main.js";
+import { consent, interruptible } from "../watch.js";
+
+const BAR_CELLS = 21;
+
+export async function bench({ words: [tasks], flags }: Invocation): Promise<number> {
+  const { output, plot } = flags;
+  if (!output) throw new UsageError("Say where the results go, with --output FILE.");
+  if (plot !== undefined && !plot.endsWith(".svg")) throw new UsageError("--plot takes a file that ends in .svg.");
+  const runs = compareRuns(tasks === undefined ? readResults(output) : await run(tasks, output, flags));
+  if (runs.length === 0) throw new UsageError(`${resolve(output)} holds no results. Name a task file to run.`);
+  if (plot) writeFileSync(plot, benchPlot(runs));
+  printResult(flags, runs, () => comparison(runs));
+  return 0;
+}
+
+async function run(tasks: string, output: string, flags: Flags): Promise<BenchResult[]> {
+  const config = await configure(flags);
+  const [limit, concurrency, timeLimitS] = (["limit", "concurrency", "time-limit"] as const).map((name) =>
+    wholeNumber(name, flags[name], 1),
+  );
+  const { green, red, dim } = paint(process.stderr);
+  const onResult = (
+    { id, solved, status, seconds }: BenchResult,
+    { done, total }: { done: number; total: number },
+  ): void => {
+    if (!flags.quiet)
+      console.error(
+        `${dim(`${done}/${total}`)} ${solved ? green("✓") : red("✗")} ${visible(id)}  ${dim(`${status} · ${duration(seconds)}`)}`,
+      );
+  };
+  return interruptible(async (signal) => {
+    const results = await runBench(config, tasks, {
+      output,
+      label: flags.label,
+      limit,
+      concurrency,
+      timeLimitS,
+      signal,
+      onResult,
+      ...consent(),
+    });
+    signal.throwIfAborted();
+    return results;
+  });
+}
+
+function comparison(runs: readonly RunSummary[]): string {
+  const percent = (share: number): number => Math.round(100 * share);
+  const rows = runs.map(
+    ({ label, solved, tasks, interval: [low, high], seconds_per_solved, tokens_in, tokens_cached, tokens_out }) => {
+      const cell = (share: number): number => Math.round(share * (BAR_CELLS - 1));
+      const mark = (_: unknown, at: number): string =>
+        at === cell(solved / tasks) ? "●" : at >= cell(low) && at <= cell(high) ? "─" : "·";
+      const perSolved = seconds_per_solved === null ? "-" : duration(seconds_per_solved);
+      const bar = Array.from({ length: BAR_CELLS }, mark).join("");
+      return [
+        label,
+        `${solved}/${tasks}`,
+        `${percent(low)}–${percent(high)}%`,
+        bar,
+        perSolved,
+        tokens_in,
+        tokens_cached,
+        tokens_out,
+      ];
+    },
+  );
+  const warning =
+    new Set(runs.map(({ tasks }) => tasks)).size > 1 ? "\nThese runs cover different numbers of tasks." : "";
+  return (
+    table(["label", "solved", "95%", "0%               100%", "per solved", "in", "cached", "out"], rows) + warning
+  );
+}
