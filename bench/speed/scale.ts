@@ -1,0 +1,100 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readSession } from "../../core/records/sessions.js";
+import { call, type ScriptedReply, say, startScriptedServer } from "../scripted-server.js";
+import { COMMAND, fill, inScratch, median, type Timed, timeNode } from "./measure.js";
+
+// How the commands and tools grow with their input, against a scripted server. Name parts to run only those.
+
+const show = (label: string, { ms, megabytes }: Timed, more = ""): void =>
+  console.log(`| ${label} | ${(ms / 1000).toFixed(2)} s | ${Math.round(megabytes)} MB | ${more} |`);
+const cli = (root: string, ...args: string[]): Promise<Timed> =>
+  timeNode([COMMAND, ...args], root, { BRIEFSMITH_HOME: root });
+
+async function build(
+  root: string,
+  workspace: string,
+  steps: readonly ScriptedReply[],
+  window = 2048,
+): Promise<Timed & { gaps: number[] }> {
+  const gaps: number[] = [];
+  let last = performance.now();
+  const replies = (_: unknown, n: number): ScriptedReply => {
+    gaps.push(performance.now() - last);
+    last = performance.now();
+    return steps[n] ?? say("That is all.");
+  };
+  const server = await startScriptedServer({ replies, window, forget: true });
+  const timed = await cli(root, "Do the task", "-u", server.url, "-w", workspace, "--max-steps", "99999").finally(() =>
+    server.close(),
+  );
+  return { ...timed, gaps };
+}
+
+const reads = (count: number): ScriptedReply[] =>
+  Array.from({ length: count }, (_, n) => call("read_file", { path: `f${n % 50}.js` }));
+const project = (root: string): string => fill(join(root, "work"), 50, (n) => `f${n}.js`);
+
+const PARTS: Record<string, (root: string) => Promise<void>> = {
+  async runs(root) {
+    for (const steps of [200, 2000]) {
+      const run = await build(root, project(root), reads(steps), 8192);
+      const [early, late] = [run.gaps.slice(0, 100), run.gaps.slice(-100)].map((gaps) => median(gaps).toFixed(1));
+      show(`a run of ${steps} reads`, run, `${early} ms a step at first, ${late} ms at the end`);
+      show("`logs` of it", await cli(root, "logs", "last"));
+      show("`report` of it", await cli(root, "report", "last"));
+      show("`replay` of it", await cli(root, "replay", "last", "-w", project(join(root, `copy${steps}`))));
+    }
+    show(
+      "a command that prints 200 MB",
+      await build(root, project(root), [call("run_shell", { command: "yes | head -c 200000000" })]),
+    );
+  },
+
+  async logs(root) {
+    show("a run of 200 reads, empty aggregate log", await build(root, project(root), reads(200), 8192));
+    writeFileSync(
+      join(root, "logs/agent.log.json"),
+      `[\n${Array(100_000)
+        .fill(`  {"pad":"${"x".repeat(990)}"}`)
+        .join(",\n")}\n]\n`,
+    );
+    show("the same, 100 MB aggregate log", await build(root, project(root), reads(200), 8192));
+    await build(root, project(root), reads(10), 8192);
+    const sessions = join(root, "logs/sessions");
+    const seed = readdirSync(sessions).sort().at(-1) ?? "";
+    for (const total of [100, 1000]) {
+      for (let index = readdirSync(sessions).length + 1; index <= total; index++) {
+        cpSync(join(sessions, seed, "session.log.jsonl"), join(sessions, `session_${index}_copy`, "session.log.jsonl"));
+      }
+      show(`\`logs\`, ${total} sessions`, await cli(root, "logs"));
+    }
+  },
+
+  async files(root) {
+    const steps = [
+      call("describe_workspace"),
+      call("list_files", { recursive: true }),
+      call("search_in_files", { pattern: "compute\\(777," }),
+      call("search_in_files", { pattern: "compute" }),
+      call("patch_file", { path: "p0/m0/f0.js", old_text: "value7 ", new_text: "seven " }),
+      call("run_shell", { command: "echo first" }),
+      call("run_shell", { command: "rm p1/m1/f1.js" }),
+    ];
+    for (const count of [1000, 100_000]) {
+      const workspace = fill(join(root, `work${count}`), count, (n) => `p${n % 20}/m${n % 500}/f${n}.js`);
+      execFileSync("sync");
+      const run = await build(root, workspace, steps);
+      const calls = readSession({ log_dir: join(root, "logs") }, "last").steps.flatMap((step) => step.calls);
+      const times = calls.filter(({ name }) => name !== "summarize_history").map(({ name, ms }) => `${name} ${ms}`);
+      show(`seven calls on ${count} files`, run, `ms: start ${Math.round(run.gaps[0] ?? 0)}, ${times.join(", ")}`);
+      show("`undo` of it", await cli(root, "undo", "-w", workspace));
+    }
+  },
+};
+
+const wanted = process.argv.slice(2);
+console.log(`Node ${process.version}\n| | time | peak memory | |\n|---|---|---|---|`);
+for (const [name, part] of Object.entries(PARTS))
+  if (wanted.length === 0 || wanted.includes(name)) await inScratch(part);

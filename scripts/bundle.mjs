@@ -1,0 +1,70 @@
+// Bundles the commands into dist/bin/. Most of their start-up time is loading code, so this loads as little as it can.
+import { writeFileSync } from "node:fs";
+import { build } from "esbuild";
+
+const ENTRIES = { briefsmith: "ui/cli/briefsmith.ts", agent: "agent.ts" };
+
+/** The model's transport needs three parts of undici, and not its fetch, WebSocket, caches and mocks. */
+const UNDICI_PARTS = `
+  const request = require("undici/lib/api/api-request.js");
+  exports.Agent = require("undici/lib/dispatcher/agent.js");
+  exports.EnvHttpProxyAgent = function (options) {
+    return new (require("undici/lib/dispatcher/env-http-proxy-agent.js"))(options);
+  };
+  exports.request = (url, { dispatcher, ...options }) => {
+    const { origin, pathname, search } = new URL(url);
+    return request.call(dispatcher, { ...options, origin, path: pathname + search });
+  };`;
+
+const LAZY_HTTP2 = 'module.exports = (...args) => require("undici/lib/dispatcher/client-h2.js")(...args);';
+
+/** One of Node's modules, in a form from which the bundler drops what is not used. @param {string} name */
+function namedExportsOf(name) {
+  const exports = Object.keys(process.getBuiltinModule(name) ?? {}).map(
+    (key, index) => `const _${index} = /* @__PURE__ */ get("${key}"); export { _${index} as ${key} };`,
+  );
+  return [`const get = (key) => process.getBuiltinModule("${name}")[key];`, ...exports].join("\n");
+}
+
+/** @type {import("esbuild").Plugin} */
+const loadLess = {
+  name: "load-less",
+  setup({ onResolve, onLoad }) {
+    // Importing one of Node's modules evaluates every lazy export that it has. Requiring it does not.
+    onResolve({ filter: /^node:/ }, ({ path, kind }) =>
+      kind === "import-statement" ? { path, namespace: "required" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({ contents: namedExportsOf(path) }));
+    // Node's HTTP/2 and TLS are slow to load, and a local server needs neither.
+    onResolve({ filter: /^\.\/client-h2\.js$/ }, ({ path }) => ({ path, namespace: "lazy" }));
+    onLoad({ filter: /./, namespace: "lazy" }, () => ({ contents: LAZY_HTTP2, resolveDir: "." }));
+    onResolve({ filter: /^undici$/ }, ({ path, importer }) =>
+      importer.endsWith("transport.ts") ? { path, namespace: "parts" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "parts" }, () => ({ contents: UNDICI_PARTS, resolveDir: "." }));
+  },
+};
+
+export async function bundleCommands() {
+  await build({
+    entryPoints: ENTRIES,
+    outdir: "dist/bin/parts",
+    bundle: true,
+    splitting: true,
+    minify: true,
+    format: "esm",
+    platform: "node",
+    target: "node20.19",
+    external: ["@vscode/ripgrep", "sucrase"],
+    plugins: [loadLess],
+    banner: { js: 'const require=process.getBuiltinModule("module").createRequire(import.meta.url);' },
+    logLevel: "warning",
+  });
+  for (const name of Object.keys(ENTRIES)) {
+    const launcher = `#!/usr/bin/env node
+process.getBuiltinModule("module").enableCompileCache?.();
+await import("./parts/${name}.js");
+`;
+    writeFileSync(`dist/bin/${name}.js`, launcher, { mode: 0o755 });
+  }
+}
