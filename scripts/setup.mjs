@@ -2,7 +2,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { fail, findProgram, installSystemPackage, run, say } from "./system.mjs";
+import { installInJupyter } from "./jupyter.mjs";
+import { fail, findBrowser, findProgram, installSystemPackage, run, say } from "./system.mjs";
 
 const SOURCES = ["ui", "bench", "core", "tools", "helpers", "scripts", "index.ts", "agent.ts", "package-lock.json"];
 
@@ -30,4 +31,9 @@ if (changedAt("dist/bin/briefsmith.js") < Math.max(...SOURCES.map(changedAt))) {
 if (process.platform === "linux" && !findProgram("bwrap")) {
   const isInstalled = await installSystemPackage("bubblewrap", "the sandbox for commands");
   if (!isInstalled && process.argv.includes("--tests")) fail("The tests need bubblewrap.");
+}
+if (process.argv.includes("--tests")) {
+  await installInJupyter("nbclient");
+  if (!findBrowser() && !(await installSystemPackage("chromium", "the browser that tests the report")))
+    fail("The tests need Chromium or Chrome. Install one, or set CHROME_PATH to it.");
 }

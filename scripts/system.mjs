@@ -27,6 +27,19 @@ export function findProgram(name) {
   return paths.flatMap((path) => [path, `${path}.exe`]).find((path) => existsSync(path));
 }
 
+/** Chromium or a browser built on it. @returns {string | undefined} */
+export function findBrowser() {
+  const places = [
+    process.env.CHROME_PATH,
+    ...["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"].map(findProgram),
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    `${process.env.ProgramFiles}/Google/Chrome/Application/chrome.exe`,
+    `${process.env["ProgramFiles(x86)"]}/Microsoft/Edge/Application/msedge.exe`,
+  ];
+  return places.find((path) => path && existsSync(path));
+}
+
 /** @param {string} program @param {string[]} args @returns {boolean} */
 export function run(program, args) {
   // On Windows npm is a batch file, which only a shell can start.

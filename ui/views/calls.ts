@@ -36,7 +36,7 @@ export function toolCallView(call: Call, isOpen = false): Html {
 }
 
 export function callLine({ index, name, input, result, ms, byUser }: Call): Html {
-  const gist = result ? gistOf({ name, result } as EventOf<"tool_result">) : "no result yet";
+  const gist = result ? gistOf({ name, result }) : "no result yet";
   const aside = [
     byUser && "by the user",
     ms !== undefined && duration(amount(ms) / 1000),

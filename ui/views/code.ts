@@ -4,6 +4,7 @@ import { highlightLines } from "./highlight.js";
 import { type Html, html, textOf } from "./html.js";
 
 const MOST_FILE_LINES = 2000;
+const FENCE = /^```([\w+-]*)(?:\r?\n|$)/m;
 const FILE_HEADER = /^(?=--- (?:a\/.*|\/dev\/null)\n\+\+\+ (?:b\/.*|\/dev\/null)\n(?:@@|$))/m;
 
 /** Text as it is. The newline is there because a browser drops the first one in a `pre`. */
@@ -14,6 +15,17 @@ export function textBlock(text: unknown): Html {
 /** Highlighted text; `path` chooses the language. */
 export function codeBlock(text: string, path: string): Html {
   return html`<pre>${highlightLines(linesOf(text), path).map((line) => html`\n${line}`)}</pre>`;
+}
+
+/** What a model said, with its fenced code highlighted. Nothing else in it is taken as Markdown. */
+export function proseView(text: string): Html {
+  const [opening, ...rest] = text.trim().split(FENCE);
+  const pieces = [html`${opening?.trimEnd()}`];
+  for (let index = 0; index < rest.length; index += 4) {
+    const [language, inside = "", , after] = rest.slice(index, index + 4);
+    pieces.push(codeBlock(inside, `code.${language}`), html`${after?.trim()}`);
+  }
+  return html`<div class="bs-said">${pieces}</div>`;
 }
 
 export function fileView(path: string, text: string): Html {

@@ -1,8 +1,9 @@
+import { basename } from "node:path";
 import type { EventOf, LoggedEvent } from "../../core/events.js";
 import { shorten, someOf } from "../../helpers/words.js";
 import { duration, tokensPerSecond } from "../format.js";
 import { type Call, callLine, checkView, compactionView, toolCallView } from "./calls.js";
-import { diffView, textBlock } from "./code.js";
+import { diffView, proseView, textBlock } from "./code.js";
 import { amount, type Html, html } from "./html.js";
 import { fold, gauge, mark, note, outcomeView } from "./parts.js";
 
@@ -50,7 +51,8 @@ function bodyOf(entry: Entry, options: EntryOptions): Html {
       return html`<div class="bs-brief">${event.resumed && html`<span class="bs-tag">resumed</span> `}${event.brief}</div>`;
     case "model": {
       const { model, provider, window } = event.info;
-      return html`<p class="bs-dim">${model} on ${provider} · ${window}-token window · ${event.tool_format} tool calls</p>`;
+      const name = /\.gguf$/i.test(model) ? basename(model) : model;
+      return html`<p class="bs-dim">${name} on ${provider} · ${window}-token window · ${event.tool_format} tool calls</p>`;
     }
     case "request":
       return stepView(event, entry, options);
@@ -94,7 +96,7 @@ function stepView(request: EventOf<"request">, { reply, ordinal = 0 }: Entry, { 
   const said = [
     reasoning &&
       fold(html`${mark("dim")}<span class="bs-gist">thought: ${shorten(reasoning, 120)}</span>`, textBlock(reasoning)),
-    content?.trim() && html`<div class="bs-said">${content.trim()}</div>`,
+    content?.trim() && proseView(content),
   ];
   const id = underRequest && html` id="request-${ordinal}"`;
   return html`<div class="bs-step"${id}><b>${title}</b><small>${figures.filter(Boolean).join(" · ")}</small>${gauge(tokens, request.window)}</div>${underRequest?.(ordinal)}${said}`;

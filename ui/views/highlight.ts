@@ -42,10 +42,10 @@ const EMBEDDED: Record<string, string[]> = { xml: ["css", "javascript"], javascr
 
 let engine: Highlighter | undefined;
 
-/** One piece of markup for each line, coloured by the path's extension. */
+/** One piece of markup for each line, coloured by the path's extension, which may also be a language's name. */
 export function highlightLines(lines: readonly string[], path: string): Html[] {
   const extension = extname(path).slice(1).toLowerCase();
-  const language = Object.keys(EXTENSIONS).find((name) => EXTENSIONS[name]?.split(" ").includes(extension));
+  const language = Object.keys(EXTENSIONS).find((name) => `${name} ${EXTENSIONS[name]}`.split(" ").includes(extension));
   const text = lines.map(visible).join("\n");
   if (!language || !text || text.length > MOST_CHARACTERS || lines.some((line) => line.length > LONGEST_LINE))
     return lines.map((line) => html`${line}`);

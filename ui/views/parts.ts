@@ -10,6 +10,7 @@ const STATUS_TONES = new Map<string, Tone>([
   ["failed", "bad"],
   ["error", "bad"],
   ["running", "accent"],
+  ["done", "dim"],
 ]);
 const MARKS: Record<Tone, string> = { ok: "✓", bad: "✗", warn: "!", accent: "↻", dim: "·" };
 

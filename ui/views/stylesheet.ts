@@ -15,7 +15,7 @@ export const STYLESHEET = `
   p { margin: 4px 0; }
   b { font-weight: 600; }
   small { font-size: 12px; color: var(--dim); white-space: nowrap; font-variant-numeric: tabular-nums; }
-  code, pre { font: var(--mono); color: inherit; background: none; padding: 0; margin: 0; }
+  code, pre, :not(pre) > code { font: var(--mono); color: inherit; background: none; padding: 0; margin: 0; }
   pre { background: var(--wash); border-radius: 5px; padding: 4px 10px; white-space: pre-wrap; max-height: 26em; overflow: auto; }
   dl { display: grid; grid-template-columns: minmax(3em, max-content) minmax(50%, 1fr); gap: 3px 12px; margin: 0; align-items: baseline; }
   dt, dd { float: none; width: auto; margin: 0; padding: 0; font-weight: 400; }
@@ -53,6 +53,7 @@ export const STYLESHEET = `
   .bs-step { display: flex; align-items: center; gap: 10px; margin-top: 8px; padding: 6px 0 2px; border-top: 1px solid var(--rule); font-size: 13px; }
   .bs-step > .bs-gauge { margin-left: auto; }
   .bs-said { margin: 2px 0 4px 24px; white-space: pre-wrap; max-height: 20em; overflow: auto; }
+  .bs-said > pre { margin: 4px 0; max-height: none; }
   .bs-stream { display: flex; flex-direction: column-reverse; }
   .bs-outcome { margin: 10px 0 4px; padding: 8px 12px; border-radius: 6px; background: var(--wash); dl { margin-top: 4px; font-size: 13px; } }
   .bs-gauge { display: inline-flex; align-items: center; gap: 8px; color: var(--dim); font-size: 12px; white-space: nowrap; font-variant-numeric: tabular-nums; }

@@ -49,6 +49,11 @@ export class Timeline {
     }
   }
 
+  /** Adds a row that stands for no event. */
+  append(row: Html): void {
+    this.rows.push(row);
+  }
+
   /** The rows from place `from` on. */
   render(from = 0): Html {
     return html`${this.rows.slice(from).map((row) => ("event" in row ? entryView(row, this.options) : row))}`;
