@@ -112,7 +112,7 @@ export function createViews(kernel: Kernel): Views {
       const calls = stepsOf(readEvents(findSession(config, session))).flatMap((step) => step.calls);
       const call = calls.find((each) => each.index === index);
       const missing = `There is no call ${index}: this session has ${count(calls.length, "call")}.`;
-      show(call ? toolCallView(call, true) : note("warn", missing));
+      show(call ? toolCallView(call, { isOpen: true }) : note("warn", missing));
     },
   };
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { EventOf, LoggedEvent } from "../../core/events.js";
-import { shorten } from "../../helpers/words.js";
+import { count, shorten } from "../../helpers/words.js";
 import { duration } from "../format.js";
 import { amount, Html, html, percent, textOf } from "../views/html.js";
 import { Measures } from "../views/measures.js";
@@ -10,9 +10,12 @@ import { STYLESHEET } from "../views/stylesheet.js";
 import { Timeline } from "../views/timeline.js";
 import { REQUEST_SCRIPT, RequestChains, requestView } from "./requests.js";
 
+const HIGHLIGHTED_CHARACTERS = 1_000_000;
+
 const PAGE_STYLES = `
-html { color-scheme: light dark; }
+html { color-scheme: light dark; background: light-dark(#fff, #15171b); }
 body.bs { max-width: 62rem; margin: 0 auto; padding: 28px 20px 60px; background: var(--page); }
+header .bs-line { flex-wrap: wrap; }
 h1 { margin: 6px 0 16px; font-size: 22px; line-height: 1.3; }
 h2 { margin: 22px 0 4px; font-size: 15px; }
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(7.5rem, 1fr)); gap: 8px; }
@@ -22,11 +25,12 @@ h2 { margin: 22px 0 4px; font-size: 15px; }
 
 /** A session as one page that needs nothing else. */
 export function reportPage(events: Iterable<LoggedEvent>): Html {
-  const timeline = new Timeline({ underRequest: requestView });
+  const timeline = new Timeline({ underRequest: requestView }, HIGHLIGHTED_CHARACTERS);
   const [measures, requests] = [new Measures(), new RequestChains()];
   let first: LoggedEvent | undefined;
   let task: EventOf<"run_start"> | undefined;
-  let status = "no task";
+  /** Of each task. */
+  const statuses: string[] = [];
   let [earlierMs, runMs, runStart] = [0, 0, Number.NaN];
   for (const event of events) {
     first ??= event;
@@ -36,10 +40,11 @@ export function reportPage(events: Iterable<LoggedEvent>): Html {
     const time = Date.parse(textOf(event.time));
     if (event.type === "run_start") {
       task ??= event;
-      [status, earlierMs, runStart] = ["unfinished", earlierMs + runMs, time];
+      statuses.push("unfinished");
+      [earlierMs, runStart] = [earlierMs + runMs, time];
     }
-    if (status === "unfinished") runMs = amount(time - runStart);
-    if (event.type === "run_end") status = event.error ? "error" : textOf(event.outcome?.status);
+    if (statuses.at(-1) === "unfinished") runMs = amount(time - runStart);
+    if (event.type === "run_end") statuses.splice(-1, 1, event.error ? "error" : textOf(event.outcome?.status));
   }
   const title = shorten(textOf(task?.brief ?? "A session with no task"), 160);
   const started = textOf(first?.time).replace(/T(\d\d:\d\d).*Z$/, " $1 UTC");
@@ -52,12 +57,12 @@ export function reportPage(events: Iterable<LoggedEvent>): Html {
 <title>${title} · Briefsmith</title>
 <style>${new Html(STYLESHEET + PAGE_STYLES)}</style></head>
 <body class="bs">
-<header><div class="bs-line">${badge(status)}<span class="bs-dim">Briefsmith session ${first?.session} · ${started}</span></div>
+<header><div class="bs-line"><span class="bs-dim">Briefsmith session ${first?.session} · ${started} · ${count(statuses.length, "task")}</span>${statuses.map(badge)}</div>
 <h1>${title}</h1>${figuresView(measures, earlierMs + runMs)}</header>
 <main><h2>Window use</h2>${windowPlot(measures.uses, true)}
 <h2>Where the time went</h2>${timePlot(measures.ms)}
 <h2>Timeline</h2>${timeline.render()}
-${status === "unfinished" && note("warn", "The log ends here. The task is still running, or its process died.")}</main>
+${statuses.at(-1) === "unfinished" && note("warn", "The log ends here. The task is still running, or its process died.")}</main>
 ${requests.render()}<script>${new Html(REQUEST_SCRIPT)}</script>
 </body></html>
 `;

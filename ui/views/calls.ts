@@ -29,9 +29,9 @@ const CAUSES = new Map([
 ]);
 
 /** One line that opens to the call's input, output and diff. */
-export function toolCallView(call: Call, isOpen = false): Html {
+export function toolCallView(call: Call, { isOpen = false, isPlain = false } = {}): Html {
   const { input, result } = call;
-  const body = html`${labelled("Input", inputView(input, !result?.diff))}${result && labelled("Output", resultView(result))}`;
+  const body = html`${labelled("Input", inputView(input, !isPlain && !result?.diff))}${result && labelled("Output", resultView(result, isPlain))}`;
   return fold(callLine(call), body, isOpen);
 }
 
@@ -45,8 +45,8 @@ export function callLine({ index, name, input, result, ms, byUser }: Call): Html
   return html`${mark(result ? (result.ok ? "ok" : "bad") : "dim")}<b>${name}</b><code>${subjectOf(input)}</code><span class="bs-gist">${gist}</span><small>${aside.filter(Boolean).join(" · ")}</small>`;
 }
 
-export function resultView({ output, diff, hint }: ToolResult): Html {
-  return html`${textBlock(output)}${diff ? diffView(diff) : null}${hint ? note("warn", hint) : null}`;
+export function resultView({ output, diff, hint }: ToolResult, isPlain = false): Html {
+  return html`${textBlock(output)}${diff ? diffView(diff, isPlain) : null}${hint ? note("warn", hint) : null}`;
 }
 
 export function checkView(event: EventOf<"check">, isOpen = false): Html {
@@ -83,7 +83,7 @@ function messagesView(messages: readonly AnyMessage[]): Html {
     const text = [content, ...called.map((call) => `${call.name} ${call.arguments}`)].filter(Boolean).join("\n");
     return html`<dt>${role}</dt><dd>${textBlock(text)}</dd>`;
   });
-  return html`<dl>${views}</dl>`;
+  return html`<dl class="bs-scroll">${views}</dl>`;
 }
 
 /** Each argument by name, so that a file's text reads as a file and not as one line of JSON. */

@@ -18,12 +18,12 @@ export function codeBlock(text: string, path: string): Html {
 }
 
 /** What a model said, with its fenced code highlighted. Nothing else in it is taken as Markdown. */
-export function proseView(text: string): Html {
+export function proseView(text: string, isPlain = false): Html {
   const [opening, ...rest] = text.trim().split(FENCE);
   const pieces = [html`${opening?.trimEnd()}`];
   for (let index = 0; index < rest.length; index += 4) {
     const [language, inside = "", , after] = rest.slice(index, index + 4);
-    pieces.push(codeBlock(inside, `code.${language}`), html`${after?.trim()}`);
+    pieces.push(codeBlock(inside, isPlain ? "" : `code.${language}`), html`${after?.trim()}`);
   }
   return html`<div class="bs-said">${pieces}</div>`;
 }
@@ -36,18 +36,20 @@ export function fileView(path: string, text: string): Html {
 }
 
 /** A unified diff of any number of files. */
-export function diffView(diff: string): Html {
-  return diff.trim() ? html`${diff.split(FILE_HEADER).map(fileDiff)}` : html`<p class="bs-dim">Nothing changed.</p>`;
+export function diffView(diff: string, isPlain = false): Html {
+  return diff.trim()
+    ? html`${diff.split(FILE_HEADER).map((file) => fileDiff(file, isPlain))}`
+    : html`<p class="bs-dim">Nothing changed.</p>`;
 }
 
-function fileDiff(diff: string): Html {
+function fileDiff(diff: string, isPlain: boolean): Html {
   const [from = "", to = "", ...lines] = linesOf(diff);
   const [isNew, isDeleted] = [from === "--- /dev/null", to === "+++ /dev/null"];
   const path = (isDeleted ? from : to).slice("+++ b/".length);
   const isCode = (line: string): boolean => /^[-+ ]/.test(line);
   const coloured = highlightLines(
     lines.map((line) => (isCode(line) ? line.slice(1) : "")),
-    path,
+    isPlain ? "" : path,
   );
   let [before, after] = [1, 1];
   const rows = lines.map((line, index) => {

@@ -20,6 +20,8 @@ export interface Entry {
 export interface EntryOptions {
   /** Shows diffs and failed checks without a click. */
   isExpanded?: boolean;
+  /** Leaves code uncoloured. */
+  isPlain?: boolean;
   /** Goes under each request's heading. */
   underRequest?(ordinal: number): Html;
 }
@@ -65,7 +67,7 @@ function bodyOf(entry: Entry, options: EntryOptions): Html {
       const call: Call = { ...event, result: result?.result, ms: result?.ms, byUser: event.id === "user" };
       if (compaction) return compactionView(compaction, call);
       const diff = options.isExpanded && call.result?.diff;
-      return diff ? fold(callLine(call), diffView(diff), true) : toolCallView(call);
+      return diff ? fold(callLine(call), diffView(diff, options.isPlain), true) : toolCallView(call, options);
     }
     case "compaction":
       return compactionView(event);
@@ -82,7 +84,8 @@ function bodyOf(entry: Entry, options: EntryOptions): Html {
   }
 }
 
-function stepView(request: EventOf<"request">, { reply, ordinal = 0 }: Entry, { underRequest }: EntryOptions): Html {
+function stepView(request: EventOf<"request">, { reply, ordinal = 0 }: Entry, options: EntryOptions): Html {
+  const { underRequest, isPlain } = options;
   const speed = reply && tokensPerSecond(reply);
   const figures = [
     reply?.discarded && "reply discarded",
@@ -96,7 +99,7 @@ function stepView(request: EventOf<"request">, { reply, ordinal = 0 }: Entry, { 
   const said = [
     reasoning &&
       fold(html`${mark("dim")}<span class="bs-gist">thought: ${shorten(reasoning, 120)}</span>`, textBlock(reasoning)),
-    content?.trim() && proseView(content),
+    content?.trim() && proseView(content, isPlain),
   ];
   const id = underRequest && html` id="request-${ordinal}"`;
   return html`<div class="bs-step"${id}><b>${title}</b><small>${figures.filter(Boolean).join(" · ")}</small>${gauge(tokens, request.window)}</div>${underRequest?.(ordinal)}${said}`;

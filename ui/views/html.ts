@@ -34,5 +34,6 @@ function markupOf(value: unknown): string {
   if (value instanceof Html) return value.markup;
   if (Array.isArray(value)) return value.map(markupOf).join("");
   if (value === null || value === false) return "";
+  if (typeof value === "number") return String(value);
   return visible(textOf(value)).replace(/[&<>"']/g, (character) => ENTITIES[character] ?? "");
 }

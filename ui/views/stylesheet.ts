@@ -41,6 +41,7 @@ export const STYLESHEET = `
   .bs-label { margin: 8px 0 3px; color: var(--dim); font-size: 12px; font-weight: 600; }
   .bs-card { margin: 6px 0; border: 1px solid var(--rule); border-radius: 8px; background: var(--page); overflow: hidden; }
   .bs-scroll { max-height: 34em; overflow: auto; }
+  dl.bs-scroll { max-height: 20em; }
   .bs-bar { display: flex; flex-wrap: wrap; align-items: center; gap: 2px 10px; padding: 6px 12px; background: var(--wash); font-size: 13px; }
   .bs-bar > :last-child:not(:first-child) { margin-left: auto; }
   .bs-rows { padding: 4px 14px 10px; }

@@ -8,8 +8,13 @@ export class Timeline {
   private readonly waiting = new Map<string, { entry: Entry; place: number }>();
   private readonly rows: (Html | Entry)[] = [];
   private requests = 0;
+  private characters = 0;
 
-  constructor(private readonly options: EntryOptions = {}) {}
+  /** Highlighting is most of the cost of a long timeline, so it stops after `highlightUpTo` characters of markup. */
+  constructor(
+    private readonly options: EntryOptions = {},
+    private readonly highlightUpTo = Number.POSITIVE_INFINITY,
+  ) {}
 
   get length(): number {
     return this.rows.length;
@@ -61,13 +66,19 @@ export class Timeline {
 
   private push(entry: Entry, key?: string): void {
     if (key) this.waiting.set(key, { entry, place: this.rows.length });
-    this.rows.push(key ? entry : entryView(entry, this.options));
+    this.rows.push(key ? entry : this.finish(entry));
+  }
+
+  private finish(entry: Entry): Html {
+    const row = entryView(entry, { isPlain: this.characters > this.highlightUpTo, ...this.options });
+    this.characters += row.markup.length;
+    return row;
   }
 
   private complete(key: string, event: LoggedEvent, rest: Partial<Entry>): void {
     const open = this.waiting.get(key);
     this.waiting.delete(key);
-    if (open) this.rows[open.place] = entryView({ ...open.entry, ...rest }, this.options);
+    if (open) this.rows[open.place] = this.finish({ ...open.entry, ...rest });
     else this.push({ event });
   }
 }
