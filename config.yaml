@@ -24,14 +24,27 @@
 # max_steps: 40
 # Messages that a compaction keeps word for word.
 # keep_last_messages: 4
-# How a task is worked through.
-# strategy: direct
 # Skills for every task, beside coder.
 # skills: []
 # The rules in force. Unset, all of them.
 # nogo: [no_svg]
 # Folders laid over the built-in context/.
 # context_dirs: []
+
+# direct, plan, review, selftest or delegate.
+# strategy: direct
+# The most subtasks in a plan.
+# max_subtasks: 8
+# The share of the window in which a subtask sees the whole brief.
+# plan_task_share: 0.15
+# Its share for the summaries of the subtasks that it needs.
+# plan_summaries_share: 0.1
+# Its share for its files.
+# plan_files_share: 0.25
+# How often a reviewer may send findings back.
+# review_rounds: 2
+# How many levels of child agents there may be.
+# max_depth: 2
 
 # The command that proves a task done, or false for none. Unset, the project's tests, else a skill's check.
 # check: npm test

@@ -40,7 +40,7 @@ export class Conversation {
   constructor(
     readonly config: LLMConfig,
     private readonly model?: Model,
-    /** The folder of the session that started this one. */
+    /** The name of the session that started this one. */
     private readonly parent?: string,
   ) {
     this.session = new Session(config.log_dir, apiKey(config));

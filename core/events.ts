@@ -2,7 +2,7 @@ import type { UndoResult } from "../helpers/checkpoints/undo.js";
 import type { ToolResult } from "../tools/tool.js";
 import type { Message } from "./history/history.js";
 import type { ModelInfo, Notice, Reply, StreamEvent } from "./model/model.js";
-import type { Check, CheckResult, Outcome } from "./outcome.js";
+import type { Check, CheckResult, Outcome, Usage } from "./outcome.js";
 import type { RequestDelta } from "./request-delta.js";
 import type { Settings } from "./settings.js";
 
@@ -39,6 +39,30 @@ export interface Compaction {
   tokens_after: number;
 }
 
+export interface Subtask {
+  id: string;
+  task: string;
+  /** The ids of the subtasks that have to be done first. */
+  needs: string[];
+  files: string[];
+}
+
+/** A part of a strategy. Its own events carry its name as their `thread`. */
+export interface Stage {
+  type: "stage";
+  name: string;
+  state: "started" | "done" | "failed" | "blocked";
+  /** What it is to do, or what came of it. */
+  summary: string;
+  /** Of a plan. */
+  subtasks?: Subtask[];
+  /** Of the tests that the model wrote first. */
+  hashes?: Record<string, string | null>;
+  /** Of a child agent: the name of its session's folder, and in the end what it used. */
+  child?: string;
+  usage?: Usage;
+}
+
 /** The events that the log keeps. */
 export type LoggedBody =
   | { type: "session_start"; format: number; version: string; parent?: string }
@@ -63,6 +87,7 @@ export type LoggedBody =
   | { type: "tool_call"; index: number; id: string; name: string; input: unknown }
   | { type: "tool_result"; index: number; id: string; name: string; result: ToolResult; ms: number }
   | Compaction
+  | Stage
   /** `against`: the workspace as it is, with its tests as they were, or wholly as it was before the task. */
   | { type: "check"; against: "current" | "original_tests" | "baseline"; result: CheckResult; ms: number }
   | Notice

@@ -18,10 +18,11 @@ export interface Feedback {
 
 /** What a loop is to do, and how it knows that it has. */
 export interface Task {
-  /** With none, the loop goes on with the task in the history. */
-  brief?: string;
+  /** A thread that a resumed run finds at work already is not told it again. */
+  brief: string;
   /** Goes with the brief, but does not survive compaction. */
-  attachment?: string;
+  attachment?(): string | Promise<string>;
+  /** The first reply has to be a tool call. */
   mustCall?: boolean;
   /** Decides on a reply that calls no tool. */
   judge(answer: string): Ending | Feedback | Promise<Ending | Feedback>;
@@ -41,11 +42,13 @@ export async function runLoop(thread: Thread, task: Task): Promise<Ending> {
     thread.emit({ type: "message", message: { role: "user", content }, brief });
   thread.requireRoom(task.brief);
   runner.settle();
-  if (task.brief !== undefined) tell([task.brief, task.attachment].filter(Boolean).join("\n\n"), task.brief);
-  else if (thread.history.messages.at(-1)?.role === "assistant")
+  const isUnderWay = thread.history.hasBrief;
+  if (!isUnderWay) tell([task.brief, await task.attachment?.()].filter(Boolean).join("\n\n"), task.brief);
+  else if (thread.history.messages.at(-1)?.role === "assistant") {
     tell("You were interrupted. Finish the task, or say that it is done.");
+  }
 
-  let { mustCall = false } = task;
+  let mustCall = !isUnderWay && (task.mustCall ?? false);
   let unusable = 0;
   while (steps.left > 0) {
     steps.left--;

@@ -8,9 +8,11 @@ import {
   type Listener,
   type LoggedEvent,
   type SessionTotals,
+  type Stage,
 } from "./events.js";
 import { History } from "./history/history.js";
 import { packageVersion } from "./home.js";
+import type { TokenUsage } from "./model/model.js";
 import type { Usage } from "./outcome.js";
 
 /** Shorter keys, such as the "none" that local servers are given, are no secret and would garble ordinary text. */
@@ -24,9 +26,12 @@ export class Session {
   /** Of the latest run. */
   usage = noUsage();
   readonly totals: SessionTotals = { runs: 0, steps: 0, tokens: 0, seconds: 0 };
+  /** How each part of the latest task's strategy stands. */
+  readonly stages = new Map<string, Stage>();
   private readonly histories = new Map<string | undefined, History>();
   private index = 0;
   private seq = 0;
+  private steps = 0;
   private tools = 0;
   private calls = 0;
   private startedAt = 0;
@@ -98,9 +103,14 @@ export class Session {
     return history;
   }
 
-  /** Drops the contexts that only the latest task used. */
-  forgetThreads(): void {
+  /** Drops what only the last task used. */
+  private forgetTask(): void {
+    this.stages.clear();
     for (const thread of this.histories.keys()) if (thread !== undefined) this.histories.delete(thread);
+  }
+
+  nextStep(): number {
+    return ++this.steps;
   }
 
   nextToolIndex(): number {
@@ -122,29 +132,34 @@ export class Session {
     this.seq = event.seq;
     this.history(event.thread).apply(event);
     if (event.type === "run_start") {
-      if (!event.resumed) this.forgetThreads();
+      if (!event.resumed) this.forgetTask();
       [this.usage, this.startedAt, this.earlierSeconds] = [noUsage(), Date.parse(event.time), this.totals.seconds];
       this.totals.runs++;
     }
     if (this.startedAt) this.tick(Date.parse(event.time));
     if (event.type === "run_end") this.startedAt = 0;
-    const { usage, totals } = this;
     if (event.type === "tool_call") this.tools = Math.max(this.tools, event.index);
-    if (event.type === "compaction") usage.compactions++;
+    if (event.type === "compaction") this.usage.compactions++;
     if (event.type === "message" && event.message.role === "assistant") {
       this.calls = Math.max(this.calls, Number(event.message.calls?.at(-1)?.id.slice(1)) || 0);
     }
-    if (event.type !== "reply") return;
-    const { prompt_tokens = 0, cached_tokens = 0, completion_tokens = 0 } = event.reply.usage ?? {};
+    if (event.type === "request") this.steps = Math.max(this.steps, event.step);
+    if (event.type === "stage") this.stages.set(event.name, event);
+    if (event.type === "stage" && event.usage) this.count(event.usage, event.usage.steps, event.usage.estimated);
+    if (event.type === "reply")
+      this.count(event.reply.usage, event.purpose === "step" && !event.discarded ? 1 : 0, event.estimated);
+  }
+
+  private count(tokens: TokenUsage | undefined, steps: number, estimated = false): void {
+    const { usage, totals } = this;
+    const { prompt_tokens = 0, cached_tokens = 0, completion_tokens = 0 } = tokens ?? {};
     usage.prompt_tokens += prompt_tokens;
     usage.cached_tokens += cached_tokens;
     usage.completion_tokens += completion_tokens;
-    usage.estimated ||= event.estimated ?? false;
+    usage.estimated ||= estimated;
     totals.tokens += prompt_tokens + completion_tokens;
-    if (event.purpose === "step" && !event.discarded) {
-      usage.steps++;
-      totals.steps++;
-    }
+    usage.steps += steps;
+    totals.steps += steps;
   }
 
   private withoutKey(body: EventBody): EventBody {

@@ -3,12 +3,15 @@ import { UsageError, unknownName } from "../helpers/errors.js";
 import { DEFAULT_SECRET_FILES, withoutUrlCredentials } from "../helpers/secrets.js";
 import { PROVIDERS } from "./model/providers.js";
 
+export const STRATEGY_NAMES = ["direct", "plan", "review", "selftest", "delegate"] as const;
+
 const text = z.string().trim().min(1);
 /** One item may stand for a list of one. */
 export const listOf = <Item extends z.ZodType<string, string>>(item: Item) =>
   z.union([z.array(item), item.transform((one) => [one as string])], { error: "expected a list of texts" });
 const list = listOf(text);
 const seconds = z.number().positive().max(1_000_000);
+const share = z.number().min(0.02).max(0.5);
 const toggle = z.union([z.boolean(), z.stringbool()], { error: "expected true or false" });
 const choice = <const Names extends readonly [string, ...string[]]>(names: Names) =>
   z.preprocess(
@@ -44,7 +47,13 @@ export const settingsSchema = z.object({
   request_timeout_s: seconds.default(1800),
   max_steps: z.int().min(1).default(40),
   keep_last_messages: z.int().min(0).default(4),
-  strategy: choice(["direct"]).default("direct"),
+  strategy: choice(STRATEGY_NAMES).default("direct"),
+  max_subtasks: z.int().min(1).max(100).default(8),
+  plan_task_share: share.default(0.15),
+  plan_summaries_share: share.default(0.1),
+  plan_files_share: share.default(0.25),
+  review_rounds: z.int().min(1).default(2),
+  max_depth: z.int().min(0).max(8).default(2),
   skills: list.default([]),
   nogo: list.optional(),
   context_dirs: list.default([]),

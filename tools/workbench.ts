@@ -38,8 +38,10 @@ export interface WorkbenchParts {
   nogo: Nogo;
   reading: Reading;
   shellTimeoutS: number;
-  /** Where a copy of the workspace may be made, and whether the sandbox can show it in the workspace's place. */
-  standIn: { folder: string; canMount: boolean };
+  /** A private folder that lasts for the task. */
+  scratch: string;
+  /** Whether the sandbox can show a copy of the workspace in its place. */
+  canMount: boolean;
 }
 
 export interface BenchResult extends ShellResult {
@@ -91,8 +93,9 @@ export class Workbench {
   async check(command: string, options: CommandOptions, restorations: readonly Restoration[]): Promise<BenchResult> {
     const { latest, workspace, checkpoint } = this;
     if (restorations.length > 0) {
+      const { scratch, canMount } = this.parts;
       const standIn = (): CommandOptions["standIn"] =>
-        makeStandIn(workspace, checkpoint, restorations, this.parts.standIn);
+        makeStandIn(workspace, checkpoint, restorations, { folder: join(scratch, "stand-in"), canMount });
       return this.inTurn(command, () => ({ ...options, standIn: standIn() }), true);
     }
     return latest?.command === command && latest.stamp === this.stamp

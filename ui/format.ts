@@ -70,6 +70,10 @@ export function checkLine({ against, result, ms }: EventOf<"check">): string {
   return `check ${verdict}${on}: ${shorten(result.command, 60)} (${duration(ms / 1000)})`;
 }
 
+export function stageLine({ name, state, summary }: EventOf<"stage">): string {
+  return `${name}${state === "started" ? "" : ` ${state}`}: ${shorten(summary, 200)}`;
+}
+
 export function compactionLine({ summarised, kept, tokens_before, tokens_after }: EventOf<"compaction">): string {
   return `compacted ${tokens_before} → ${tokens_after} tokens: ${count(summarised, "message")} summarised, ${kept} kept`;
 }

@@ -6,7 +6,7 @@ import { readIfPresent } from "../../helpers/files.js";
 import { globMatcher } from "../../helpers/paths.js";
 import { parseManifest } from "./detect.js";
 
-const isTest = globMatcher([
+export const isTest = globMatcher([
   "{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,testdata,fixtures}/**",
   "**/{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,testdata,fixtures}/**",
   "{*.test.*,*.spec.*,*_test.*,*-test.*,*_spec.*,test_*,test-*,test.*,tests.*,*.snap}",

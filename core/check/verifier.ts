@@ -68,6 +68,15 @@ export class Verifier {
     return this.assessed.assessment;
   }
 
+  /** Whether the tests fail as things stand. Undefined if no test runs. */
+  async testsFail(thread: Thread): Promise<boolean | undefined> {
+    const { workspace, checkpoint } = this.parts.bench;
+    const check = this.check();
+    if (!check || check.source === "skill" || assertsNothing(workspace.root, checkpoint)) return undefined;
+    const { passed, exit_code, output } = await this.execute(check, "current", [], thread);
+    return ranNoTest(workspace.root, check.command, exit_code, output) ? undefined : !passed;
+  }
+
   private async examine(thread: Thread): Promise<Assessment> {
     const { bench, task } = this.parts;
     const isChanged = bench.checkpoint.files().length > 0;

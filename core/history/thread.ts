@@ -44,6 +44,8 @@ export class Thread implements Channel {
   readonly prompt: Prompt;
   readonly signal: AbortSignal;
   private readonly meter = new Meter();
+  /** The number of the step under way. A summary counts with the step that needed it. */
+  private step = 0;
 
   constructor(
     readonly run: Run,
@@ -96,6 +98,7 @@ export class Thread implements Channel {
   /** Gets the model's next reply, compacting first if the window is nearly full, and again if the server says so. */
   async next(mustCall: boolean): Promise<Reply> {
     const { client } = this.run;
+    this.step = this.run.session.nextStep();
     for (let overflows = 0; ; overflows++) {
       if (this.tokens() > this.budget().prompt) await this.compact("window");
       const estimate = this.prompt.total(this.history.messages);
@@ -133,6 +136,7 @@ export class Thread implements Channel {
     const text = transcript(history, cut);
     if (!text || spare <= 0) return false;
 
+    const fallback = digest(history, cut, Math.min(budget.summary, spare - 1));
     const tokens_before = this.tokens();
     const kept = history.messages.length - cut;
     await this.run.session.tool(
@@ -143,7 +147,7 @@ export class Thread implements Channel {
         input: { reason, head: history.messages.slice(0, cut), keep_last: kept },
       },
       async () => {
-        const summary = await this.summarize(text, cut, budget.summary, spare);
+        const summary = await this.condense(text, budget.summary, { earlier: history.summary, fallback, spare });
         const lead = leadFor(history, cut, summary, progress);
         this.meter.rewind();
         const tokens_after = this.meter.tokens(prompt.total(history.messages) - head + size(lead));
@@ -152,6 +156,25 @@ export class Thread implements Channel {
       },
     );
     return true;
+  }
+
+  /** Has the model shorten a text about the current task. If it cannot, the start of the text stands in. */
+  async condense(
+    text: string,
+    maxTokens: number,
+    { earlier = "", fallback = fitTokens(text, maxTokens), spare = Infinity } = {},
+  ): Promise<string> {
+    const ratio = Math.max(1, this.meter.ratio);
+    const ask = (messages: ChatMessage[]): Promise<Reply> => {
+      const tokens = Math.ceil(estimateTokens(messages.map(({ content }) => content).join("\n")) * ratio) + 20;
+      return this.ask("summary", messages, tokens, maxTokens * this.meter.ratio);
+    };
+    const window = this.run.client.window / ratio;
+    const made = await summarize({ brief: this.history.brief, earlier, text, maxTokens, window, ask });
+    if ("summary" in made && estimateTokens(made.summary) <= spare) return made.summary;
+    const problem = "problem" in made ? made.problem : "was no shorter than the history";
+    this.notice("recovery", `The model's summary ${problem}, so the program's own stands in for it.`);
+    return fallback;
   }
 
   private tokens(): number {
@@ -169,32 +192,10 @@ export class Thread implements Channel {
     most: number,
     mustCall = false,
   ): Promise<Reply> {
-    const { client, session } = this.run;
+    const { client } = this.run;
     const tools = purpose === "step" ? this.prompt.declared : [];
-    const [step, maxTokens] = [session.totals.steps + 1, Math.max(LEAST_REPLY_TOKENS, Math.floor(most))];
+    const [step, maxTokens] = [this.step, Math.max(LEAST_REPLY_TOKENS, Math.floor(most))];
     return client.ask({ thread: this.options.name, step, purpose, messages, tools, mustCall, tokens, maxTokens }, this);
-  }
-
-  private async summarize(text: string, cut: number, maxTokens: number, spare: number): Promise<string> {
-    const { history } = this;
-    const ratio = Math.max(1, this.meter.ratio);
-    const ask = (messages: ChatMessage[]): Promise<Reply> => {
-      const tokens = Math.ceil(estimateTokens(messages.map(({ content }) => content).join("\n")) * ratio) + 20;
-      return this.ask("summary", messages, tokens, maxTokens * this.meter.ratio);
-    };
-    const window = this.run.client.window / ratio;
-    const made = await summarize({
-      brief: history.brief,
-      earlier: history.summary ?? "",
-      text,
-      maxTokens,
-      window,
-      ask,
-    });
-    if ("summary" in made && estimateTokens(made.summary) <= spare) return made.summary;
-    const problem = "problem" in made ? made.problem : "was no shorter than the history";
-    this.notice("recovery", `The model's summary ${problem}, so a list of the calls stands in for it.`);
-    return digest(history, cut, Math.min(maxTokens, spare - 1));
   }
 
   private count(estimate: number, tokens: number): void {

@@ -45,7 +45,7 @@ export class ModelClient {
   }
 
   private constructor(
-    private readonly model: Model,
+    readonly model: Model,
     readonly info: ModelInfo,
     private readonly config: LLMConfig,
   ) {

@@ -14,7 +14,7 @@ export class ReplayedModel implements Model {
   ) {}
 
   /** Queues one run's replies, each passed through `adapt`. */
-  load(events: readonly LoggedEvent[], adapt: (reply: Reply) => Reply): void {
+  load(events: Iterable<LoggedEvent>, adapt: (reply: Reply) => Reply): void {
     this.replies = new Map();
     for (const event of events) {
       if (event.type !== "reply" || event.discarded) continue;

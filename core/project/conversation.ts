@@ -24,8 +24,9 @@ export class ProjectConversation extends Conversation {
   constructor(
     readonly project: Project,
     model?: Model,
+    parent?: string,
   ) {
-    super(project.config, model);
+    super(project.config, model, parent);
   }
 
   task(brief: string, options: RunOptions): Promise<Outcome> {

@@ -6,20 +6,35 @@ import { findRunCommand } from "../check/detect.js";
 import { Verifier } from "../check/verifier.js";
 import type { Findings, Job } from "../conversation.js";
 import type { TaskStart } from "../events.js";
-import { type Run, Thread } from "../history/thread.js";
+import { type Run, Thread, type ThreadOptions } from "../history/thread.js";
 import { type Feedback, runLoop } from "../loop.js";
 import type { Ending } from "../outcome.js";
-import { attachmentFor } from "./attachment.js";
+import { STRATEGIES } from "../strategies/index.js";
+import { attachmentFor, pathsIn } from "./attachment.js";
 import { codeBlocksAsWrites, QUESTION } from "./code-blocks.js";
 import { isEmptyFolder } from "./folder.js";
 import type { Project } from "./project.js";
 
 const CLAIM = /```|<result>|\b(created|wrote|written|saved|updated|fixed|added|changed)\b/i;
 
+/** A brief that starts like this cannot be met without a tool call. */
+const ORDER =
+  /^\W*(please )?(add|change|create|delete|fix|implement|move|refactor|remove|rename|replace|update)\b|^\W*write \S+\.\w/i;
+
+export interface SolveOptions {
+  /** Names a fresh context. With none, the conversation's own is used. */
+  name?: string;
+  tools?: readonly Tool[];
+  mustCall?: boolean;
+  /** Goes with the brief, in place of the layout and the files that it names. */
+  attachment?(thread: Thread): Promise<string>;
+}
+
 /** One task in a project: a brief, worked on and then checked. */
 export class CodingJob implements Job<string> {
   readonly start: Job<string>["start"];
   readonly verifier: Verifier;
+  private readonly tools: readonly Tool[];
   private hasDoubted = false;
 
   constructor(
@@ -34,40 +49,54 @@ export class CodingJob implements Job<string> {
     const { config, instructions, workspace } = project;
     const skillCheck = instructions.skills.findLast(({ check }) => check)?.check;
     this.start = { brief, workspace: workspace.root, task, resumed };
+    this.tools = workspaceTools(bench);
     this.verifier = new Verifier({ bench, config, task, skillCheck });
   }
 
   async work(run: Run): Promise<Ending> {
-    const { bench, brief, verifier } = this;
+    const { cut } = this.project.instructions.system(run.client.info.window);
     const thread = this.thread(run);
-    thread.requireRoom(brief);
-    await this.project.start(bench);
-    const isUnderWay = this.start.resumed && thread.history.hasBrief;
+    if (cut.length > 0 && thread.history.messages.length === 0) {
+      thread.notice("cut", `Only the start of ${someOf(cut)} fits the window's share for it.`);
+    }
+    thread.requireRoom(this.brief);
+    await this.project.start(this.bench);
+    return (await STRATEGIES[this.project.config.strategy]())(this, run);
+  }
+
+  /** Works on the whole brief in one context, until the check is satisfied. */
+  solve(run: Run, { name, tools, attachment, mustCall }: SolveOptions = {}): Promise<Ending> {
+    const { bench, brief, verifier } = this;
+    const thread = this.thread(run, name, tools);
     return runLoop(thread, {
-      ...(!isUnderWay && { brief, attachment: `${this.news}\n\n${await this.attachment(thread, brief)}`.trim() }),
-      mustCall: this.task.is_new && !isUnderWay,
+      brief,
+      attachment: async () =>
+        `${this.news}\n\n${await (attachment?.(thread) ?? this.attachment(thread, brief))}`.trim(),
+      mustCall: mustCall ?? (this.task.is_new || ORDER.test(brief)),
       judge: (answer) => this.doubt(answer, thread) ?? verifier.judge(answer, thread),
       rescue: (content) => codeBlocksAsWrites(content, brief, bench),
     });
   }
 
   /** A context with the project's system message. */
-  thread(run: Run, name?: string, tools: readonly Tool[] = workspaceTools(this.bench)): Thread {
-    const { parts, cut } = this.project.instructions.system(run.client.info.window);
+  thread(run: Run, name?: string, tools: readonly Tool[] = this.tools): Thread {
     const progress = (): string => (this.files().length ? `Files changed: ${someOf(this.files(), 12)}` : "");
-    const thread = new Thread(run, { name, system: parts, tools, progress });
-    if (cut.length > 0 && !name && thread.history.messages.length === 0) {
-      thread.notice("cut", `Only the start of ${someOf(cut)} fits the window's share for it.`);
-    }
-    return thread;
+    return new Thread(run, { name, system: this.systemFor(run), tools, progress });
   }
 
-  async attachment(thread: Thread, brief: string): Promise<string> {
+  /** A `role` takes the place of the coder skill. */
+  systemFor(run: Run, role?: string): ThreadOptions["system"] {
+    const { parts } = this.project.instructions.system(run.client.info.window);
+    return role ? parts.with(0, { name: "the role", text: role }) : parts;
+  }
+
+  /** The layout, and the files that a text names, in a share of the thread's room. */
+  async attachment(thread: Thread, text: string, share = 0.6): Promise<string> {
     const { workspace } = this.bench;
     if (isEmptyFolder(workspace.root)) return "";
-    const files = await workspace.list(".", thread.signal);
     const isFirst = thread.history.messages.length === 0;
-    return attachmentFor(brief, files, isFirst, this.bench, thread.budget(brief).history * 0.6);
+    const files = isFirst || pathsIn(text).length > 0 ? await workspace.list(".", thread.signal) : [];
+    return attachmentFor(text, files, isFirst, this.bench, thread.budget(this.brief).history * share);
   }
 
   describe({ status, reason, answer }: Ending): Findings<string> {
@@ -106,7 +135,7 @@ export class CodingJob implements Job<string> {
     };
   }
 
-  private files(): string[] {
+  files(): string[] {
     return this.bench.checkpoint.files().map(({ path }) => path);
   }
 }

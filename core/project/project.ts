@@ -10,6 +10,7 @@ import { Reading, Workbench } from "../../tools/workbench.js";
 import { findTestCommand } from "../check/detect.js";
 import { type LLMConfig, withSettings } from "../config.js";
 import type { TaskStart } from "../events.js";
+import type { Settings } from "../settings.js";
 import { copyStarter, isEmptyFolder, newProjectFolder } from "./folder.js";
 import { Instructions } from "./instructions.js";
 import { type Consent, checkpointsFolder, chooseNetwork, chooseSandbox, openWorkspace } from "./permissions.js";
@@ -51,6 +52,14 @@ export class Project {
     this.isNew = isEmptyFolder(workspace.root);
   }
 
+  /** A project in a new subfolder, under the same rules and sandbox, that sees nothing of this one. */
+  child(name: string, settings: Partial<Settings>, checkpoints: string): Project {
+    const { root, policy } = this.workspace;
+    const config = { ...this.config, ...settings, protect: [], workspace: join(root, name) } as LLMConfig;
+    const workspace = openWorkspace(join(root, name), config, [...policy.hidden, root]);
+    return new Project(config, workspace, this.instructions, this.sandbox, checkpoints);
+  }
+
   /** Fixes what a task starts from. The check that exists now stays the check. */
   newTask(): TaskStart {
     const { check, network } = this.config;
@@ -69,10 +78,10 @@ export class Project {
       const standalone = isInside(realPath(config.projects_dir), workspace.root) || this.isNew;
       const { network, readable_paths: readable, shell_timeout_s: shellTimeoutS } = config;
       const shell = new Shell(workspace, { ...this.sandbox, network, readable, standalone, scratch: store.scratch });
-      const standIn = { folder: join(store.scratch, "stand-in"), canMount: this.sandbox.sandbox === "bubblewrap" };
+      const place = { scratch: store.scratch, canMount: this.sandbox.sandbox === "bubblewrap" };
       const nogo = new Nogo(this.instructions.rules);
       try {
-        return await act(new Workbench({ workspace, checkpoint, shell, nogo, reading, shellTimeoutS, standIn }));
+        return await act(new Workbench({ workspace, checkpoint, shell, nogo, reading, shellTimeoutS, ...place }));
       } finally {
         this.isNew &&= checkpoint.files().length === 0;
         checkpoint.close();

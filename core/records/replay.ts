@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { statIfPresent } from "../../helpers/checkpoints/scan.js";
 import { readVersion } from "../../helpers/checkpoints/version.js";
 import { UsageError } from "../../helpers/errors.js";
@@ -17,6 +17,8 @@ import type { Consent } from "../project/permissions.js";
 import { findSession, readEvents, type SessionRef } from "./read.js";
 import { type Step, stepsOf } from "./sessions.js";
 
+const TASK_SETTINGS = /^(skills|check|nogo|strategy|keep_last_messages|thinking|review_rounds|(max|plan)_\w+)$/;
+
 export interface ReplayResult {
   /** Of the last task, as replayed. */
   outcome: Outcome;
@@ -32,7 +34,8 @@ export async function replaySession(
   session: SessionRef,
   options: RunOptions & Consent = {},
 ): Promise<ReplayResult> {
-  const recorded = [...readEvents(findSession(config, session))];
+  const folder = findSession(config, session);
+  const recorded = [...readEvents(folder)];
   const first = recorded.find((event) => event.type === "run_start");
   const model = recorded.find((event) => event.type === "model");
   if (!first?.workspace || !model)
@@ -40,17 +43,9 @@ export async function replaySession(
   requireStart(first, config.workspace);
   const recordedRoot = first.workspace;
   // The log chooses the task. What commands may do is the user's choice alone.
-  const { skills, check, nogo, strategy, max_steps, keep_last_messages, thinking, protect } = first.settings;
-  const task = {
-    skills,
-    check,
-    nogo,
-    strategy,
-    max_steps,
-    keep_last_messages,
-    thinking,
-    tool_format: model.tool_format,
-  };
+  const recordedTask = Object.entries(first.settings).filter(([name]) => TASK_SETTINGS.test(name));
+  const task = { ...Object.fromEntries(recordedTask), tool_format: model.tool_format };
+  const { protect } = first.settings;
   let stop = new AbortController();
   const replayed = new ReplayedModel(model.info, () => stop.abort());
   const agent = new CoderAgent(withSettings(config, { ...task, protect: [...config.protect, ...protect] }), {
@@ -68,7 +63,7 @@ export async function replaySession(
     if (start.type === "tool_call") await agent.runTool(start.name, start.input as object, options);
     if (start.type !== "run_start") continue;
     stop = new AbortController();
-    replayed.load(rest, (reply) => relocate(reply, moved));
+    replayed.load(withChildren(rest, dirname(folder)), (reply) => relocate(reply, moved));
     const end = rest.find((event) => event.type === "run_end");
     let callsLeft = end && end.outcome.status !== "cancelled" ? Infinity : rest.filter(isModelsCall).length;
     const onEvent = (event: AgentEvent): void => {
@@ -99,6 +94,18 @@ function requireStart({ task, workspace }: EventOf<"run_start">, folder: string 
     throw new UsageError(
       `That session changed existing files. Pass --workspace with a copy of ${workspace} as it was before.`,
     );
+  }
+}
+
+/** The events of child agents stand in their own sessions. They are given threads named after the child's folder. */
+function* withChildren(events: Iterable<LoggedEvent>, sessions: string, prefix = ""): Generator<LoggedEvent> {
+  for (const event of events) {
+    yield prefix ? { ...event, thread: prefix + (event.thread ?? "") } : event;
+    if (event.type !== "stage" || !event.child) continue;
+    const folder = join(sessions, basename(event.child));
+    if (!existsSync(folder) || prefix.length > 100)
+      throw new UsageError(`The log of the child agent ${folder} is missing. Put it beside its parent's.`);
+    yield* withChildren(readEvents(folder), sessions, `${prefix}${event.name}/`);
   }
 }
 

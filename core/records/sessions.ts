@@ -22,7 +22,7 @@ export interface SessionSummary extends SessionTotals {
   workspace: string | null;
   /** Of the last task. `error` is a model that could not be used, and `interrupted` a process that died. */
   status: Status | "error" | "running" | "interrupted" | "unreadable" | "newer format";
-  /** The folder of the session that started this one. */
+  /** The name of the session that started this one. */
   parent?: string;
 }
 
@@ -51,7 +51,7 @@ export interface Step {
   prompt_ms: number;
   generation_ms: number;
   calls: StepCall[];
-  events: EventOf<"notice" | "check" | "compaction" | "run_end">[];
+  events: EventOf<"notice" | "check" | "compaction" | "stage" | "run_end">[];
 }
 
 export interface SessionDetail {
@@ -124,9 +124,13 @@ export function stepsOf(events: Iterable<LoggedEvent>): Step[] {
   };
   for (const event of events) {
     if (event.type === "session_start") continue;
-    const current = open.get(event.thread);
+    // A stage's end belongs with its own last step.
+    const isStageEnd = event.type === "stage" && event.state !== "started" && open.has(event.name);
+    const current =
+      event.type === "stage" && !isStageEnd ? steps.at(-1) : open.get(isStageEnd ? event.name : event.thread);
     const opensStep = event.type === "request" || (event.type === "tool_call" && event.name === "summarize_history");
     const isNext = !current || event.type === "run_start" || (opensStep && answered.has(current));
+    if (event.type === "run_start") open.clear();
     const step = isNext ? begin(event.thread, event.type === "run_start" ? event.brief : undefined) : current;
     if (event.type === "request") Object.assign(step, { step: event.step, window: event.window });
     else if (event.type === "reply") {
@@ -151,6 +155,7 @@ export function stepsOf(events: Iterable<LoggedEvent>): Step[] {
       event.type === "notice" ||
       event.type === "check" ||
       event.type === "compaction" ||
+      event.type === "stage" ||
       event.type === "run_end"
     )
       step.events.push(event);

@@ -22,7 +22,7 @@ const FLAGS = {
   check: { type: "string", value: "COMMAND", help: "the command that proves the task done" },
   "no-check": { type: "boolean", help: "run no check" },
   protect: { type: "string", multiple: true, value: "GLOB", help: "make paths read-only (repeatable)" },
-  strategy: { type: "string", value: "NAME", help: "direct" },
+  strategy: { type: "string", value: "NAME", help: "direct, plan, review, selftest or delegate" },
   "max-steps": { type: "string", value: "N", help: "the most model replies for one task" },
   network: { type: "boolean", help: "let commands use the network" },
   sandbox: { type: "string", value: "off", help: "run commands unconfined" },

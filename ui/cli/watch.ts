@@ -55,10 +55,10 @@ export async function showing<T>(
 export async function watch(
   flags: Flags,
   run: (options: RunOptions) => Promise<Outcome>,
-  withDiffs = false,
+  inConversation = false,
 ): Promise<number> {
-  const outcome = await showing(flags, run, withDiffs);
+  const outcome = await showing(flags, run, inConversation);
   const sawAnswer = !flags.quiet && process.stdout.isTTY && process.stderr.isTTY;
-  printResult(flags, outcome, () => summaryOf(outcome, process.stdout, !sawAnswer));
+  printResult(flags, outcome, () => summaryOf(outcome, process.stdout, !sawAnswer, !inConversation));
   return EXIT_CODES[outcome.status];
 }

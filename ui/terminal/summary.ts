@@ -6,7 +6,12 @@ import { usageLine } from "../format.js";
 import { paint, visible } from "./style.js";
 
 /** The few lines that end a run. */
-export function summaryOf(outcome: Outcome<string | null>, stream: WriteStream, withAnswer: boolean): string {
+export function summaryOf(
+  outcome: Outcome<string | null>,
+  stream: WriteStream,
+  withAnswer: boolean,
+  withPlaces = true,
+): string {
   const { status, reason, answer, files, workspace, run, session, usage } = outcome;
   const { bold, dim, green, yellow, red } = paint(stream);
   const heading = {
@@ -21,9 +26,10 @@ export function summaryOf(outcome: Outcome<string | null>, stream: WriteStream, 
     `\n${bold(heading[status])}  ${visible(reason)}`,
     files.length > 0 && row("files", visible(someOf(files, 12))),
     workspace &&
+      (run || withPlaces) &&
       (run ? row("run", bold(visible(`cd ${shellQuote(workspace)} && ${run}`))) : row("in", visible(workspace))),
     row("used", usageLine(usage)),
-    row("log", visible(session)),
+    withPlaces && row("log", visible(session)),
   ];
   return lines.filter(Boolean).join("\n");
 }

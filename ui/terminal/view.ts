@@ -2,7 +2,16 @@ import type { WriteStream } from "node:tty";
 import { excerpt } from "../../core/check/excerpt.js";
 import type { AgentEvent, EventOf } from "../../core/events.js";
 import { shorten } from "../../helpers/words.js";
-import { checkLine, compactionLine, duration, gistOf, megabytes, subjectOf, tokensPerSecond } from "../format.js";
+import {
+  checkLine,
+  compactionLine,
+  duration,
+  gistOf,
+  megabytes,
+  stageLine,
+  subjectOf,
+  tokensPerSecond,
+} from "../format.js";
 import { Screen } from "./screen.js";
 import { colourDiff, type Paint, paint, visible } from "./style.js";
 
@@ -92,6 +101,11 @@ export class TerminalView {
         if (this.withDiffs && event.result.diff) this.printDiff(event.result.diff);
         break;
       }
+      case "stage":
+        print(
+          `${event.state === "started" ? cyan("▸") : this.mark(event.state === "done")} ${bold(visible(stageLine(event)))}`,
+        );
+        break;
       case "compaction":
         print(cyan(`↻ ${compactionLine(event)}`));
         break;
@@ -120,7 +134,8 @@ export class TerminalView {
     this.activity.label =
       event.type === "call_delta" ? `calling ${event.name}` : event.type === "text" ? "writing" : "thinking";
     if (event.type !== this.pending.type) this.flush();
-    if (event.type === "call_delta") return;
+    // Stages may stream at once, so theirs is left to the line that sums each up.
+    if (event.type === "call_delta" || event.thread) return;
     const lines = (this.pending.text + visible(event.text)).split("\n");
     let text = lines.pop() ?? "";
     const width = this.screen.width - 2;

@@ -6,7 +6,7 @@ const OVERFLOW =
   /exceed_context_size|context_length_exceeded|exceeds? the (available )?context|maximum context length|Trying to keep the first|Cannot truncate prompt|Reached context length|longer than the (model's )?context|prompt is too long|input length exceeds/i;
 const WINDOW = /(?:n_ctx\\?"?\W{1,3}|maximum context length is |context length of (?:only )?|context size \()(\d+)/i;
 const PROMPT =
-  /n_prompt_tokens\\?"?\W{1,3}(\d+)|(\d+) (?:in the messages|input tokens)|resulted in (\d+)|keep the first (\d+)|n_keep \((\d+)/i;
+  /n_prompt_tokens\\?"?\W{1,3}(\d+)|(\d+) (?:in the messages|input tokens)|(?:resulted in |request \()(\d+)|keep the first (\d+)|n_keep \((\d+)/i;
 const NO_TOOLS =
   /does not support tools|requires --jinja|enable-auto-tool-choice|tools?( calling| use)? (is|are) not supported/i;
 const TEMPLATE =

@@ -1,6 +1,6 @@
 import { listSessions, readSession, type SessionSummary, type Step } from "../../../core/records/sessions.js";
 import { count, shorten } from "../../../helpers/words.js";
-import { checkLine, compactionLine, duration, gistOf, subjectOf } from "../../format.js";
+import { checkLine, compactionLine, duration, gistOf, stageLine, subjectOf } from "../../format.js";
 import { paint, visible } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
 import { loadConfig } from "../configure.js";
@@ -64,6 +64,7 @@ function stepLines({
   const eventLines = events.map((event) => {
     if (event.type === "check") return `  ${mark(event.result.passed)} ${visible(checkLine(event))}`;
     if (event.type === "compaction") return `  ↻ ${visible(compactionLine(event))}`;
+    if (event.type === "stage") return `  ▸ ${visible(stageLine(event))}`;
     if (event.type === "notice") return yellow(`  ! ${visible(event.message)}`);
     return `${bold(visible(event.outcome.status))}  ${visible(event.outcome.reason)} ${dim(`(${count(event.outcome.files.length, "file")})`)}`;
   });
