@@ -1,15 +1,7 @@
-import { createRequire } from "node:module";
 import { extname } from "node:path";
 import { visible } from "../terminal/style.js";
+import { createHighlighter, type Highlighter } from "./grammars.mjs";
 import { Html, html } from "./html.js";
-
-/** The part of highlight.js in use. Its own declarations would bring the browser's globals into every file. */
-interface Highlighter {
-  newInstance(): Highlighter;
-  getLanguage(name: string): object | undefined;
-  registerLanguage(name: string, grammar: unknown): void;
-  highlight(text: string, options: { language: string; ignoreIllegals: boolean }): { value: string };
-}
 
 /** Beyond these, a grammar's regular expressions can take seconds. */
 const MOST_CHARACTERS = 100_000;
@@ -38,9 +30,8 @@ const EXTENSIONS: Record<string, string> = {
   xml: "html htm xml svg vue",
   yaml: "yaml yml",
 };
-const EMBEDDED: Record<string, string[]> = { xml: ["css", "javascript"], javascript: ["xml"], typescript: ["xml"] };
 
-let engine: Highlighter | undefined;
+let highlight: Highlighter | undefined;
 
 /** One piece of markup for each line, coloured by the path's extension, which may also be a language's name. */
 export function highlightLines(lines: readonly string[], path: string): Html[] {
@@ -49,25 +40,17 @@ export function highlightLines(lines: readonly string[], path: string): Html[] {
   const text = lines.map(visible).join("\n");
   if (!language || !text || text.length > MOST_CHARACTERS || lines.some((line) => line.length > LONGEST_LINE))
     return lines.map((line) => html`${line}`);
-  const { value } = engineFor(language).highlight(text, { language, ignoreIllegals: true });
+  highlight ??= createHighlighter();
   // A comment or string can span lines, so each line closes its spans and the next opens them again.
   const open: string[] = [];
-  return value.split("\n").map((line) => {
-    const carried = open.join("");
-    for (const [tag] of line.matchAll(/<[^>]+>/g)) {
-      if (tag === "</span>") open.pop();
-      else open.push(tag);
-    }
-    return new Html(carried + line + "</span>".repeat(open.length));
-  });
-}
-
-/** Grammars load on first use, which keeps them out of every start-up. */
-function engineFor(language: string): Highlighter {
-  const load = createRequire(import.meta.url);
-  engine ??= (load("highlight.js/lib/core") as Highlighter).newInstance();
-  for (const name of [language, ...(EMBEDDED[language] ?? [])]) {
-    if (!engine.getLanguage(name)) engine.registerLanguage(name, load(`highlight.js/lib/languages/${name}`));
-  }
-  return engine;
+  return highlight(text, language)
+    .split("\n")
+    .map((line) => {
+      const carried = open.join("");
+      for (const [tag] of line.matchAll(/<[^>]+>/g)) {
+        if (tag === "</span>") open.pop();
+        else open.push(tag);
+      }
+      return new Html(carried + line + "</span>".repeat(open.length));
+    });
 }
