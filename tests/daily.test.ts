@@ -55,6 +55,12 @@ describe("undo", () => {
     expect(readFileSync(conflicts[0].earlier, "utf8")).toBe("1");
   });
 
+  test("names what it could not bring back", async () => {
+    const lab = await setUp([shell("rm -r venv"), done], { files: { "venv/a": "" } });
+    await lab.build();
+    expect(lab.agent.undo().conflicts).toMatchObject([{ path: "venv" }]);
+  });
+
   test("goes back task by task, tells the model, and keeps a bounded number", async () => {
     const lab = await setUp(({ messages }) =>
       messages.at(-1).role === "user" ? shell(`echo ${parseInt(messages.at(-1).content, 10)} > n`) : done,

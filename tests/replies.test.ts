@@ -36,6 +36,9 @@ describe("a call that arrives as text", () => {
     `All done. For example, a call looks like this:\n\`\`\`json\n${JSON_CALL}\n\`\`\``,
     `The format is \`<tool_call>${JSON_CALL}</tool_call>\`.`,
     `Finished. To add a file you could send ${JSON_CALL} to me.`,
+    `Do not run this:\n\`\`\`json\n${JSON_CALL}\n\`\`\``,
+    "I will not run this:\n<run_shell>rm b</run_shell>",
+    "Here is the command:\n<run_shell>rm b</run_shell>\nDo you want me to?",
     '{"name":"launch","arguments":{}}',
   ])("is not run: %s", async (text) => {
     const lab = await setUp([say(text)], { files: { b: "" } });
@@ -87,6 +90,16 @@ describe("the text format", () => {
     expect(tools).toBeUndefined();
     expect(messages.map(({ role }) => role[0]).join("")).toBe("suauauau");
     expect(messages.at(-1).content).toContain("no closing </write_file>");
+  });
+
+  test("a body may hold its own closing tag", async () => {
+    const body = "End a call with </write_file> on a line.\nmore\n";
+    const lab = await setUp(
+      [say(`<write_file path="a">\n${body}</write_file>\n<write_file path="b">b</write_file></write_file>`), done],
+      { tool_format: "text" },
+    );
+    await lab.build();
+    expect([lab.read("a"), lab.read("b")]).toEqual([body, "b"]);
   });
 
   test("is chosen when llama-server says that the model has no tool calling", async () => {

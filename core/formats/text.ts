@@ -104,16 +104,19 @@ export function parseTags(content: string, tools: readonly ToolSpec[]): FoundCal
   return prose === undefined ? undefined : { content: prose, calls };
 }
 
-/** A body may itself hold whole tags of the same name. */
+/** A body may itself hold tags of the same name: whole ones, or a closing one with more text and another after it. */
 function closingTag(content: string, name: string, from: number): number {
   const tags = new RegExp(`</${name}>|<${name}(?:\\s[^<>]*)?(?<!/)>`, "g");
   tags.lastIndex = from;
   let depth = 1;
+  let close = -1;
   for (let tag = tags.exec(content); tag; tag = tags.exec(content)) {
-    depth += tag[0].startsWith("</") ? -1 : 1;
-    if (depth === 0) return tag.index;
+    const isClosing = tag[0].startsWith("</");
+    if (close >= 0 && (!isClosing || !content.slice(close + tag[0].length, tag.index).trim())) break;
+    depth += isClosing ? -1 : 1;
+    if (depth <= 0) close = tag.index;
   }
-  return -1;
+  return close;
 }
 
 function parseBody(body: string, tool: ToolSpec, missing: string[], path: string): Record<string, unknown> {

@@ -77,8 +77,9 @@ export class Project {
       const checkpoint = store.begin(id, brief);
       const standalone = isInside(realPath(config.projects_dir), workspace.root) || this.isNew;
       const { network, readable_paths: readable, shell_timeout_s: shellTimeoutS } = config;
-      const shell = new Shell(workspace, { ...this.sandbox, network, readable, standalone, scratch: store.scratch });
-      const place = { scratch: store.scratch, canMount: this.sandbox.sandbox === "bubblewrap" };
+      const { scratch, buildCache } = store;
+      const shell = new Shell(workspace, { ...this.sandbox, network, readable, standalone, scratch, buildCache });
+      const place = { scratch, canMount: this.sandbox.sandbox === "bubblewrap" };
       const nogo = new Nogo(this.instructions.rules);
       try {
         return await act(new Workbench({ workspace, checkpoint, shell, nogo, reading, shellTimeoutS, ...place }));

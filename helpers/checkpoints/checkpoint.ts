@@ -8,6 +8,8 @@ import { type Difference, Mirror, type Survey } from "./mirror.js";
 import { statIfPresent } from "./scan.js";
 import { isFolder, isSame, restoreVersion, type Version } from "./version.js";
 
+export const NOT_COPIED = "not-copied";
+
 export interface Change {
   path: string;
   before: Version | null;
@@ -95,6 +97,7 @@ export class Checkpoint {
       const after = this.mirror.syncAll(true);
       const { policy, root } = this.workspace;
       this.record(after.differences, byProduct ? { byProduct } : {});
+      this.recordLost(survey, after.survey);
       reverted.push(...this.revert(after.differences.filter(({ path }) => policy.isReadOnly(path))));
       // A repository's hooks and settings would later run outside the sandbox.
       for (const [inode, path] of after.survey.repositories) {
@@ -140,6 +143,17 @@ export class Checkpoint {
     return withParents(path)
       .slice(0, -1)
       .every((parent) => !statIfPresent(join(this.workspace.root, parent))?.isSymbolicLink());
+  }
+
+  /** What was never copied cannot come back, but undo can say so. */
+  private recordLost(before: Survey, after: Survey): void {
+    const uncopied = ({ dependencies, nameless }: Survey): string[] => [...dependencies, ...nameless];
+    const lost = uncopied(before).filter((path) => !uncopied(after).includes(path));
+    const version = { mode: 0, hash: NOT_COPIED, time: 0, size: 0 };
+    this.record(
+      lost.map((path) => ({ path, before: version, after: null })),
+      { byProduct: true },
+    );
   }
 
   private record(differences: Difference[], marks: Pick<Change, "uncertain" | "byProduct">): void {

@@ -8,15 +8,18 @@ export interface Landmarks {
   /** `.git` folders and files, by inode. */
   repositories: Map<number, string>;
   dependencies: string[];
+  /** Entries that cannot be opened by name, because the name is not UTF-8. */
+  nameless: string[];
 }
 
 /** Visits every file, link and folder, parents first, except repositories, dependencies, caches and hidden paths. */
 export function scan(root: string, policy: AccessPolicy, visit: (path: string, stats: Stats) => void): Landmarks {
-  const landmarks: Landmarks = { repositories: new Map(), dependencies: [] };
+  const landmarks: Landmarks = { repositories: new Map(), dependencies: [], nameless: [] };
   const walk = (prefix: string, entries: Dirent[]): void => {
     for (const { name } of entries) {
       const path = prefix + name;
       const stats = statIfPresent(`${root}/${path}`);
+      if (!stats && name.includes("\ufffd")) landmarks.nameless.push(path);
       if (!stats || policy.isHidden(path) || name.startsWith(TEMPORARY_PREFIX)) continue;
       if (name.toLowerCase() === ".git") landmarks.repositories.set(stats.ino, path);
       else if (stats.isFile() || stats.isSymbolicLink()) visit(path, stats);

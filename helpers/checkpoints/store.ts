@@ -12,6 +12,8 @@ export const CHECKPOINT_FORMAT = 1;
 const MAX_TASKS = 20;
 const MAX_BYTES = 256 << 20;
 const MAX_WORKSPACES = 50;
+const BUILD_CACHE = "go-build";
+const MAX_BUILD_CACHES = 5;
 
 export interface TaskLabel {
   format: number;
@@ -24,6 +26,8 @@ export interface TaskLabel {
 export class CheckpointStore {
   /** A private folder that lasts as long as the lock. */
   readonly scratch: string;
+  /** Go's build cache, which takes most of a minute to fill. It outlasts the task, and is this workspace's alone. */
+  readonly buildCache: string;
   private readonly folder: string;
   private readonly unlock: () => void;
 
@@ -33,6 +37,7 @@ export class CheckpointStore {
   ) {
     this.folder = join(allStores, hash("sha1", workspace.root).slice(0, 16));
     this.scratch = join(this.folder, "scratch");
+    this.buildCache = join(this.folder, BUILD_CACHE);
     prepareFolder(this.folder, "Set BRIEFSMITH_HOME to a folder that you can write to.", 0o700);
     const lock = waitForLock(join(this.folder, "lock"), 100);
     if ("heldBy" in lock) {
@@ -98,13 +103,21 @@ export class CheckpointStore {
 
   private dropOldWorkspaces(): void {
     const stores = readdirSync(this.allStores).filter((name) => /^[0-9a-f]{16}$/.test(name));
-    if (stores.length <= MAX_WORKSPACES) return;
+    if (stores.length <= MAX_BUILD_CACHES) return;
     const newestFirst = stores
       .map((name) => join(this.allStores, name))
       .map((folder) => ({ folder, used: statIfPresent(folder)?.mtimeMs ?? 0 }))
       .sort((a, b) => b.used - a.used);
-    for (const { folder } of newestFirst.slice(MAX_WORKSPACES)) {
-      if ("release" in tryLock(join(folder, "lock"))) removeTree(folder);
+    const caches = newestFirst.map(({ folder }) => join(folder, BUILD_CACHE)).filter(existsSync);
+    const stale = [
+      ...caches.slice(MAX_BUILD_CACHES).map((path) => ({ folder: dirname(path), path })),
+      ...newestFirst.slice(MAX_WORKSPACES).map(({ folder }) => ({ folder, path: folder })),
+    ];
+    for (const { folder, path } of stale) {
+      const lock = tryLock(join(folder, "lock"));
+      if ("heldBy" in lock) continue;
+      removeTree(path);
+      lock.release();
     }
   }
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { codeOf } from "../errors.js";
 import { removeTree } from "../files.js";
 import type { Workspace } from "../workspace.js";
-import type { Change, Checkpoint } from "./checkpoint.js";
+import { type Change, type Checkpoint, NOT_COPIED } from "./checkpoint.js";
 import { statIfPresent } from "./scan.js";
 import type { CheckpointStore } from "./store.js";
 import { isFolder, isSame, readVersion, restoreVersion, type Version } from "./version.js";
@@ -27,6 +27,12 @@ export function undoLatest(workspace: Workspace, store: CheckpointStore): UndoRe
   const removals = changes.filter(({ before }) => !before).reverse();
   for (const change of [...removals, ...changes.filter(({ before }) => before)]) {
     const { path, before, after, byProduct } = change;
+    if (before?.hash === NOT_COPIED && !statIfPresent(join(workspace.root, path))) {
+      result.conflicts.push({
+        path,
+        reason: "it was deleted, and dependency folders and names that are not UTF-8 are not copied",
+      });
+    }
     const reason = takeBack(workspace, checkpoint, change);
     if (reason === "nothing to do" || isFolder(before ?? after) || (byProduct && reason)) continue;
     if (reason) result.conflicts.push({ path, reason, earlier: store.keep(path, checkpoint.original(change)) });

@@ -27,6 +27,7 @@ export function bubblewrapArguments(confinement: Confinement): string[] {
   const home = realPath(homedir());
   const privateFolders = [bind(confinement.temp, "/tmp", false)];
   if (home !== "/" && home !== "/tmp" && existsSync(home)) privateFolders.push(bind(confinement.home, home, false));
+  if (confinement.buildCache) privateFolders.push(bind(confinement.buildCache, confinement.buildCache));
   const readable = [...confinement.readable, ...(network ? [realPath("/etc/resolv.conf")] : [])];
   const layout = withoutIdleMounts(
     [

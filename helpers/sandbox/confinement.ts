@@ -8,6 +8,8 @@ export interface Confinement {
   /** Private, writable stand-ins for the home folder and /tmp. */
   home: string;
   temp: string;
+  /** Writable, if the project has a use for it. */
+  buildCache?: string;
   network: boolean;
   /** Files and folders that cannot be read. */
   hidden: string[];

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { readIfPresent } from "../files.js";
+import { isInside } from "../paths.js";
 import { withoutTokens, withoutUrlCredentials } from "../secrets.js";
 
 const names = (list: string): RegExp => new RegExp(`^(${list.trim().split(/\s+/).join("|")})$`, "i");
@@ -45,7 +46,10 @@ export function commandEnvironment(root: string, network: boolean): Record<strin
 /** `npm start` puts Briefsmith's own packages on the PATH; a project must not come to depend on them. */
 export function searchPath(): string[] {
   const folders = [...(process.env.PATH ?? "").split(delimiter), dirname(process.execPath)];
-  return [...new Set(folders)].filter((folder) => isAbsolute(folder) && !/node_modules[\\/]\.bin$/.test(folder));
+  const script = process.env.npm_config_local_prefix;
+  const isNpms = (folder: string): boolean =>
+    Boolean(script) && /node_modules[\\/]\.bin$/.test(folder) && isInside(join(folder, "../.."), script ?? "");
+  return [...new Set(folders)].filter((folder) => isAbsolute(folder) && !isNpms(folder));
 }
 
 const SETTINGS_FILES = [

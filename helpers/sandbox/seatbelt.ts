@@ -19,7 +19,12 @@ export function seatbeltProfile(confinement: Confinement): string {
   const byPath = [
     ...[...hidden, ...confinement.substitutes.map(([path]) => path)].map(rule("deny file-read-data file-write*")),
     ...[...confinement.readable, ...(standIn ? [confinement.root] : [])].map(rule("allow file-read-data")),
-    ...[standIn?.folder ?? confinement.root, home, temp].map(rule("allow file-read-data file-write*")),
+    ...[
+      standIn?.folder ?? confinement.root,
+      home,
+      temp,
+      ...(confinement.buildCache ? [confinement.buildCache] : []),
+    ].map(rule("allow file-read-data file-write*")),
     ...confinement.readOnly.map(rule("deny file-write*")),
   ].sort((a, b) => a.path.length - b.path.length);
   const services = [...SERVICES, ...(network ? NETWORK_SERVICES : [])].map((name) => `(global-name ${quote(name)})`);

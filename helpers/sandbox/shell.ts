@@ -30,6 +30,8 @@ export interface ShellOptions {
   standalone: boolean;
   /** A private folder for the commands' home and temporary files. */
   scratch: string;
+  /** Where Go may keep its build cache from task to task. */
+  buildCache: string;
 }
 
 export interface CommandOptions {
@@ -63,7 +65,11 @@ export class Shell {
       throw new ToolError("The user did not allow this command. Carry on without it.");
     }
     const confinement = this.confine(survey, cwd ?? this.workspace.root, standIn);
-    const launch = launchFor(sandbox, command, confinement, this.env);
+    const { buildCache } = confinement;
+    const launch = launchFor(sandbox, command, confinement, {
+      ...this.env,
+      ...(buildCache && { GOCACHE: buildCache }),
+    });
     const result = await runProcess(launch, join(scratch, "output"), timeoutS, signal);
     const output = stripVTControlCharacters(result.output).replace(/\r+\n/g, "\n");
     return { ...result, output, hint: result.exitCode === 0 ? undefined : this.explain(output, confinement) };
@@ -86,8 +92,11 @@ export class Shell {
       return [[realPath(path), copy]];
     });
     const readOnly = [...repositories, ...(standIn ? [] : survey.readOnly.slice(0, MAX_READ_ONLY_MOUNTS))];
+    const buildCache = this.options.sandbox && existsSync(join(root, "go.mod")) ? this.options.buildCache : undefined;
+    if (buildCache) mkdirSync(buildCache, { recursive: true });
     return {
       ...this.fixed,
+      buildCache,
       root,
       cwd,
       standIn,

@@ -24,7 +24,7 @@ export function toolchainPaths(network: boolean): string[] {
       !SHARED_PREFIXES.includes(basename(prefix)) &&
       !existsSync(join(prefix, ".git")) &&
       ["lib", "libexec", "pkg/tool"].some((name) => existsSync(join(prefix, name)));
-    return isInstallation && !isInside(prefix, home) ? [prefix] : [folder];
+    return (isInstallation || basename(prefix) === "node_modules") && !isInside(prefix, home) ? [prefix] : [folder];
   });
   const named = ["GOROOT", "RUSTUP_HOME", "JAVA_HOME", "PYENV_ROOT", "VIRTUAL_ENV", "CONDA_PREFIX", "GOMODCACHE"];
   return [

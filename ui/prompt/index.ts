@@ -78,8 +78,10 @@ class Talk {
       );
       console.log(visible([output.replace(/\n?\[exit 0\]$/, ""), hint].filter(Boolean).join("\n")));
     } else if (/^\/\w*(\s|$)/.test(entry)) {
-      const command = commands[entry.toLowerCase()];
-      if (!command) throw new UsageError(unknownName("command", entry, Object.keys(commands)));
+      const [name = "", more] = entry.toLowerCase().split(/\s+/);
+      const command = commands[name];
+      if (!command) throw new UsageError(unknownName("command", name, Object.keys(commands)));
+      if (more) throw new UsageError(`${name} takes nothing after it.`);
       console.log(await command());
     } else {
       await this.open(entry);

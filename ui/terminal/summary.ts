@@ -41,7 +41,7 @@ export function undoSummary({ brief, restored, removed, conflicts }: UndoResult)
     ...(removed.length > 0 ? [`  removed   ${someOf(removed, 20)}`] : []),
     ...conflicts.map(
       ({ path, reason, earlier }) =>
-        `  conflict  ${path} is left alone: ${reason}.${earlier ? ` Before the task it was ${earlier}` : ""}`,
+        `  conflict  ${path} was not put back: ${reason}.${earlier ? ` Before the task it was ${earlier}` : ""}`,
     ),
   ];
   return visible(lines.join("\n"));

@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { ServerError } from "../../../helpers/errors.js";
 import { type ModelIO, type ModelRequest, type Reply, type RequestBody, TransientError } from "../model.js";
 import { type Delta, parseChunk, ReplyAssembler } from "./assembler.js";
 import { failureFrom, RefusedError } from "./failures.js";
@@ -85,6 +86,11 @@ export class ChatCompletions {
     let document: string | undefined = "";
     await this.transport
       .stream(`${url}/chat/completions`, body, signal, (text) => {
+        if (document === "" && /^\s*<(!doctype|html)/i.test(text)) {
+          throw new ServerError(
+            `${url} answered with a web page, not a model's reply. Check the URL, and any proxy or login.`,
+          );
+        }
         if (document !== undefined) document = /^\s*(\{|$)/.test(document + text) ? document + text : undefined;
         events.feed(text);
       })

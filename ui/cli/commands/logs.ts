@@ -56,10 +56,10 @@ function stepLines({
 }: Step): string[] {
   const { bold, dim, green, red, yellow } = paint(process.stdout);
   const mark = (ok: boolean | undefined): string => (ok ? green("✓") : red("✗"));
-  const figures = `${usage ? `${usage.prompt_tokens}/${window} tokens in, ${usage.completion_tokens} out` : "no reply"} · ${duration((prompt_ms + generation_ms) / 1000)}`;
-  const callLines = calls.map(({ index, name, input, result }) => {
+  const figures = `${usage ? `${usage.prompt_tokens}/${window} tokens in, ${usage.completion_tokens} out` : "no reply used"} · ${duration((prompt_ms + generation_ms) / 1000)}`;
+  const callLines = calls.map(({ index, name, input, result, byUser }) => {
     const gist = result ? gistOf({ name, result }) : "cut off";
-    return `  ${mark(result?.ok)} ${visible(`${String(index).padStart(4, "0")} ${name} ${subjectOf(input)}`)}  ${dim(visible(gist))}`;
+    return `  ${mark(result?.ok)} ${visible(`${String(index).padStart(4, "0")} ${name} ${subjectOf(input)}${byUser ? " (by you)" : ""}`)}  ${dim(visible(gist))}`;
   });
   const eventLines = events.map((event) => {
     if (event.type === "check") return `  ${mark(event.result.passed)} ${visible(checkLine(event))}`;
