@@ -97,14 +97,17 @@ describe("in a browser", () => {
     expect(await text()).toMatch(/first.*b\.txtno result yet.*The log ends here/s);
   });
 
-  test("labels threads, and keeps their requests apart", async () => {
+  test("shows stages, labels threads, and keeps their requests apart", async () => {
     const ask = (thread, keep, content) => ({
       ...{ type: "request", thread, step: 1, purpose: "step", tokens: 10, window: 100 },
       delta: { keep, append: [{ content }], set: {} },
     });
-    const folder = logOf([ask("left", 0, "l1"), ask("right", 0, "r1"), ask("left", 1, "l2")]);
-    const { page } = await open((await setUp()).config, folder);
+    const subtasks = [{ id: "left", task: "Write the parser", needs: [], files: ["a.py"] }];
+    const stage = { type: "stage", name: "plan", state: "done", summary: "One subtask.", subtasks };
+    const folder = logOf([stage, ask("left", 0, "l1"), ask("right", 0, "r1"), ask("left", 1, "l2")]);
+    const { page, text } = await open((await setUp()).config, folder);
 
+    expect(await text()).toMatch(/plan done: One subtask.*Write the parser/s);
     expect(await page.locator(".bs-tag").allTextContents()).toEqual(["left", "right", "left"]);
     expect((await requestsIn(page)).at(-1)).toEqual({ messages: [{ content: "l1" }, { content: "l2" }] });
   });

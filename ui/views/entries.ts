@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import type { EventOf, LoggedEvent } from "../../core/events.js";
 import { shorten, someOf } from "../../helpers/words.js";
-import { duration, tokensPerSecond } from "../format.js";
+import { duration, stageLine, tokensPerSecond } from "../format.js";
 import { type Call, callLine, checkView, compactionView, toolCallView } from "./calls.js";
 import { diffView, proseView, textBlock } from "./code.js";
 import { amount, type Html, html } from "./html.js";
-import { fold, gauge, mark, note, outcomeView } from "./parts.js";
+import { fold, gauge, mark, note, outcomeView, table } from "./parts.js";
 
 /** One row of a timeline: an event, with the later ones that complete it. */
 export interface Entry {
@@ -75,6 +75,8 @@ function bodyOf(entry: Entry, options: EntryOptions): Html {
       return checkView(event, options.isExpanded && !event.result.passed && event.against !== "baseline");
     case "notice":
       return note(event.kind === "cut" || event.kind === "setup" ? "dim" : "warn", event.message);
+    case "stage":
+      return stageView(event);
     case "undo":
       return undoView(event);
     case "run_end":
@@ -103,6 +105,15 @@ function stepView(request: EventOf<"request">, { reply, ordinal = 0 }: Entry, op
   ];
   const id = underRequest && html` id="request-${ordinal}"`;
   return html`<div class="bs-step"${id}><b>${title}</b><small>${figures.filter(Boolean).join(" · ")}</small>${gauge(tokens, request.window)}</div>${underRequest?.(ordinal)}${said}`;
+}
+
+function stageView(event: EventOf<"stage">): Html {
+  const tone = event.state === "started" ? "dim" : event.state === "done" ? "ok" : "bad";
+  const plan = event.subtasks?.map(({ id, task, needs, files }) => [id, task, needs.join(", "), files.join(", ")]);
+  return fold(
+    html`${mark(tone)}<span class="bs-text"><b>${stageLine(event)}</b></span>`,
+    html`${textBlock(event.summary)}${plan && table(["subtask", "task", "needs", "files"], plan)}`,
+  );
 }
 
 function undoView({ result: { brief, restored, removed, conflicts } }: EventOf<"undo">): Html {
