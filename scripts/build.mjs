@@ -1,8 +1,9 @@
 // Builds dist/: the library as plain modules with types, and the commands as bundles, which start sooner.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { bundleCommands } from "./bundle.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
@@ -16,17 +17,4 @@ await build({
   banner: { js: `/*! highlight.js\n${readFileSync("node_modules/highlight.js/LICENSE", "utf8")}*/` },
   logLevel: "warning",
 });
-await build({
-  entryPoints: { briefsmith: "ui/cli/briefsmith.ts", agent: "agent.ts" },
-  outdir: "dist/bin",
-  bundle: true,
-  splitting: true,
-  minify: true,
-  format: "esm",
-  platform: "node",
-  target: "node20.19",
-  external: ["@vscode/ripgrep", "sucrase"],
-  banner: { js: 'import{createRequire as __require}from"node:module";const require=__require(import.meta.url);' },
-  logLevel: "warning",
-});
-chmodSync("dist/bin/briefsmith.js", 0o755);
+await bundleCommands();

@@ -38,7 +38,7 @@ const project = (root: string): string => fill(join(root, "work"), 50, (n) => `f
 
 const PARTS: Record<string, (root: string) => Promise<void>> = {
   async runs(root) {
-    for (const steps of [200, 2000]) {
+    for (const steps of [100, 1000, 2000]) {
       const run = await build(root, project(root), reads(steps), 8192);
       const [early, late] = [run.gaps.slice(0, 100), run.gaps.slice(-100)].map((gaps) => median(gaps).toFixed(1));
       show(`a run of ${steps} reads`, run, `${early} ms a step at first, ${late} ms at the end`);
