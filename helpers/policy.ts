@@ -1,4 +1,4 @@
-import { lstatSync } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { readIfPresent } from "./files.js";
 import { globMatcher, isInside, realPath, relativeTo } from "./paths.js";
@@ -23,8 +23,8 @@ export class AccessPolicy {
   private readonly matchesProtected: (path: string) => boolean;
   private readonly matchesSecret: (path: string) => boolean;
   private readonly madeByAgent = new Set<string>();
-  /** A secret stays one when its folder is renamed or it has a second name. */
-  private readonly secretInodes = new Set<number>();
+  /** Birth times by inode: a secret stays one when its folder is renamed or it has a second name. */
+  private readonly secrets = new Map<number, number>();
 
   constructor(
     private readonly root: string,
@@ -54,14 +54,14 @@ export class AccessPolicy {
     return /(^|\/)\.git(\/|$)/i.test(path) || isUnder(this.readOnlyHere, path) || this.matchesProtected(path);
   }
 
-  isSecret(path: string, inode?: number): boolean {
+  isSecret(path: string, known?: Stats): boolean {
     const byName = this.matchesSecret(path) && !this.madeByAgent.has(path);
-    if (!byName && inode !== undefined) return this.secretInodes.has(inode);
-    if (!byName && this.secretInodes.size === 0) return false;
-    const stats = lstatSync(join(this.root, path), { throwIfNoEntry: false });
+    if (!byName && this.secrets.size === 0) return false;
+    const stats = known ?? lstatSync(join(this.root, path), { throwIfNoEntry: false });
     if (!stats?.isFile()) return false;
-    if (byName && stats.ino !== 0 && this.holdsSecret(path)) this.secretInodes.add(stats.ino);
-    return this.secretInodes.has(stats.ino) || (byName && stats.ino === 0);
+    // The number of an inode is used again once its file is deleted.
+    if (byName && this.holdsSecret(path)) this.secrets.set(stats.ino, stats.birthtimeMs);
+    return this.secrets.get(stats.ino) === stats.birthtimeMs;
   }
 
   /** A file that the agent itself creates holds nothing it does not know. */

@@ -13,7 +13,7 @@ export function estimateTokens(text: string): number {
     run = continues ? run + 1 : 1;
     if (kind === "lower") tokens += run === 1 ? 1 : run > 9 ? 0.55 : run > 5 ? 0.2 : 0;
     else if (kind === "upper") tokens += run === 1 ? 1 : 0.5;
-    else if (kind === "mark") tokens += run === 1 ? 0.8 : 0.45;
+    else if (kind === "mark") tokens += run === 1 ? 0.8 : run > 3 && code === text.charCodeAt(index - 1) ? 0.15 : 0.45;
     else if (kind === "space") tokens += run === 2 ? 1 : run > 2 ? 0.06 : 0;
     else if (kind === "newline") tokens += run === 1 ? 0.7 : 0.3;
     else if (kind === "digit") tokens += previous === "space" ? 2 : 1;

@@ -20,7 +20,7 @@ describe("undo", () => {
       ".env": "hunter2",
     };
     const mess =
-      "rm -r d debug.log link; chmod 600 run.sh; rm swap; mkdir -p swap/in new/deep; touch swap/in/x new/deep/y; ln -s /etc d";
+      "rm -r d debug.log link; chmod 600 run.sh; rm swap; mkdir -p swap/in new/deep; touch swap/in/x new/deep/y; ln -s new d; mkdir new/e; touch new/e/f.bin";
     const lab = await setUp([patch("a.txt", "a", "b"), shell(mess), write("z/z.txt", "z"), done], { files });
     symlinkSync("a.txt", join(lab.workspace, "link"));
     chmodSync(join(lab.workspace, "run.sh"), 0o755);

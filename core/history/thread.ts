@@ -201,9 +201,9 @@ export class Thread implements Channel {
   private count(estimate: number, tokens: number): void {
     const { window, info } = this.run.client;
     const thought = this.history.messages.map((message) => (message.role === "assistant" && message.reasoning) || "");
-    // A server that tells its window keeps to it.
+    // A server that tells its window keeps to it, and these refuse what they cannot hold.
     const fitted =
-      info.window_source === "server"
+      info.window_source === "server" || ["embedded", "llama.cpp", "vllm", "ollama"].includes(info.provider)
         ? undefined
         : this.meter.truncatedAt(estimate, tokens, estimateTokens(thought.join(" ")));
     if (fitted === undefined || fitted >= window) {

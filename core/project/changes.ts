@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Checkpoint } from "../../helpers/checkpoints/checkpoint.js";
+import { leadsStraight } from "../../helpers/checkpoints/scan.js";
 import { CheckpointStore } from "../../helpers/checkpoints/store.js";
 import { type UndoResult, undoLatest } from "../../helpers/checkpoints/undo.js";
 import { isLink } from "../../helpers/checkpoints/version.js";
@@ -25,7 +26,7 @@ export function diffOfLatest(place: Place): string {
 export function diffOf(checkpoint: Checkpoint, { root }: Workspace): string {
   const diffs = checkpoint.files().map((change) => {
     const { path, before, after } = change;
-    const isPlain = !isLink(after) && checkpoint.leadsStraight(path);
+    const isPlain = !isLink(after) && leadsStraight(root, path);
     const now = after ? (isPlain && readIfPresent(join(root, path), MAX_FILE_BYTES)) || "" : undefined;
     return unifiedDiff(path, before ? (checkpoint.original(change)?.toString() ?? "\0") : undefined, now);
   });

@@ -5,7 +5,7 @@ import { wholeLines, writeAtomically } from "../files.js";
 import { withParents } from "../paths.js";
 import type { Workspace } from "../workspace.js";
 import { type Difference, Mirror, type Survey } from "./mirror.js";
-import { statIfPresent } from "./scan.js";
+import { leadsStraight, statIfPresent } from "./scan.js";
 import { isFolder, isSame, restoreVersion, type Version } from "./version.js";
 
 export const NOT_COPIED = "not-copied";
@@ -119,7 +119,7 @@ export class Checkpoint {
     const paths = differences.map(({ path }) => path).sort();
     const earlier = new Map(differences.map(({ path, before }) => [path, before]));
     const { root } = this.workspace;
-    for (const path of paths.toReversed().filter((path) => !earlier.get(path) && this.leadsStraight(path))) {
+    for (const path of paths.toReversed().filter((path) => !earlier.get(path) && leadsStraight(root, path))) {
       const holdsMore = statIfPresent(join(root, path))?.isDirectory() && readdirSync(join(root, path)).length > 0;
       if (!holdsMore) restoreVersion(join(root, path), null);
     }
@@ -131,18 +131,11 @@ export class Checkpoint {
         if (change && isFolder(change.before) && !isFolder(change.after))
           restoreVersion(join(root, parent), change.before);
       }
-      if (!this.leadsStraight(path)) throw new ToolError(`${path} is read-only, but a link now stands in its way.`);
+      if (!leadsStraight(root, path)) throw new ToolError(`${path} is read-only, but a link now stands in its way.`);
       restoreVersion(join(root, path), before, this.mirror.content(before));
     }
     this.record(this.mirror.syncPaths([...new Set(paths.flatMap(withParents))]), {});
     return paths;
-  }
-
-  /** No folder on the way to the path has become a link, which could lead out of the workspace. */
-  leadsStraight(path: string): boolean {
-    return withParents(path)
-      .slice(0, -1)
-      .every((parent) => !statIfPresent(join(this.workspace.root, parent))?.isSymbolicLink());
   }
 
   /** What was never copied cannot come back, but undo can say so. */

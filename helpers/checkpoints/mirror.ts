@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { readIfPresent, readRange, wholeLines } from "../files.js";
 import { globMatcher } from "../paths.js";
 import type { Workspace } from "../workspace.js";
-import { type Landmarks, scan, statIfPresent } from "./scan.js";
+import { type Landmarks, leadsStraight, scan, statIfPresent } from "./scan.js";
 import { isSame, readVersion, type Version } from "./version.js";
 
 const MAX_MIRROR_BYTES = 1 << 30;
@@ -71,7 +71,9 @@ export class Mirror {
   /** Catches up with some paths, and returns how they differ from the last look. */
   syncPaths(paths: readonly string[]): Difference[] {
     const differences: Difference[] = [];
-    for (const path of paths) this.update(path, statIfPresent(join(this.workspace.root, path)), differences);
+    const { root } = this.workspace;
+    for (const path of paths)
+      this.update(path, leadsStraight(root, path) ? statIfPresent(join(root, path)) : undefined, differences);
     return differences;
   }
 
@@ -85,7 +87,7 @@ export class Mirror {
     const landmarks = scan(root, policy, (path, stats) => {
       if (byAgent && !this.versions.has(path)) policy.noteCreated(path);
       present.add(path);
-      if (stats.isFile() && policy.isSecret(path, stats.ino)) return void secrets.push(path);
+      if (stats.isFile() && policy.isSecret(path, stats)) return void secrets.push(path);
       const isTopmost = !path.startsWith(`${readOnly.at(-1)}/`);
       if (isTopmost && !stats.isSymbolicLink() && policy.isReadOnly(path)) readOnly.push(path);
       this.update(path, stats, differences);

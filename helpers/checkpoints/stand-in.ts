@@ -10,10 +10,10 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { removeTree } from "../files.js";
-import { isInside, realPath } from "../paths.js";
+import { realPath } from "../paths.js";
 import type { Workspace } from "../workspace.js";
 import type { Change, Checkpoint } from "./checkpoint.js";
-import { scan } from "./scan.js";
+import { leadsStraight, scan } from "./scan.js";
 import { isFolder, restoreVersion } from "./version.js";
 
 /** A change to take back in a copy: wholly, or by giving the file this content. */
@@ -39,29 +39,21 @@ export function makeStandIn(
     const [from, to] = [join(root, path), join(folder, path)];
     if (stats.isDirectory()) mkdirSync(to);
     else if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from), to);
-    else if (!policy.isSecret(path, stats.ino)) copyFileSync(from, to, constants.COPYFILE_FICLONE);
+    else if (!policy.isSecret(path, stats)) copyFileSync(from, to, constants.COPYFILE_FICLONE);
   });
   for (const { change, content } of restorations) {
     const path = join(folder, change.path);
     const original = content ?? checkpoint.original(change);
     const wasNotKept = change.before && !isFolder(change.before) && !original;
-    if (wasNotKept || !leadsInside(folder, path)) continue;
+    if (wasNotKept || !leadsStraight(folder, change.path)) continue;
     if (!(isFolder(change.before) && isFolder(change.after))) rmSync(path, { recursive: true, force: true });
     if (content) mkdirSync(dirname(path), { recursive: true });
     if (content) writeFileSync(path, content);
     else restoreVersion(path, change.before, original);
   }
   const borrowed = dependencies.filter(
-    (path) => leadsInside(folder, join(folder, path)) && existsSync(dirname(join(folder, path))),
+    (path) => leadsStraight(folder, path) && existsSync(dirname(join(folder, path))),
   );
   if (!target.canMount) for (const path of borrowed) symlinkSync(join(root, path), join(folder, path), "junction");
   return { folder, borrowed };
-}
-
-function leadsInside(folder: string, path: string): boolean {
-  try {
-    return isInside(folder, realPath(dirname(path)));
-  } catch {
-    return false;
-  }
 }

@@ -3,7 +3,7 @@ import { codeOf } from "../errors.js";
 import { removeTree } from "../files.js";
 import type { Workspace } from "../workspace.js";
 import { type Change, type Checkpoint, NOT_COPIED } from "./checkpoint.js";
-import { statIfPresent } from "./scan.js";
+import { leadsStraight, statIfPresent } from "./scan.js";
 import type { CheckpointStore } from "./store.js";
 import { isFolder, isSame, readVersion, restoreVersion, type Version } from "./version.js";
 
@@ -46,7 +46,8 @@ export function undoLatest(workspace: Workspace, store: CheckpointStore): UndoRe
 /** Returns why not, if it does not. */
 function takeBack(workspace: Workspace, checkpoint: Checkpoint, change: Change): string | undefined {
   const path = join(workspace.root, change.path);
-  if (!checkpoint.leadsStraight(change.path)) return change.before ? "a link now stands in its way" : "nothing to do";
+  if (!leadsStraight(workspace.root, change.path))
+    return change.before ? "a link now stands in its way" : "nothing to do";
   const stats = statIfPresent(path);
   const wasUnread = change.after?.hash.startsWith("unread");
   const now: Version | null = stats ? readVersion(path, stats, wasUnread ? -1 : undefined) : null;
