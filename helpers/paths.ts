@@ -42,13 +42,18 @@ export function foldersAbove(path: string): string[] {
 /** Matches relative paths in any letter case. A glob with no slash matches at any depth, and `!` makes an exception. */
 export function globMatcher(globs: readonly string[]): (path: string) => boolean {
   const compile = (patterns: string[]): RegExp => {
-    const sources = patterns.map((glob) => {
-      const anchored = glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`;
-      return picomatch.makeRe(anchored, { dot: true, windows: false }).source;
-    });
+    const sources = patterns.map(
+      (glob) => picomatch.makeRe(glob.replace(/^\.?\//, ""), { dot: true, windows: false }).source,
+    );
     return new RegExp(sources.join("|") || "(?!)", "i");
   };
-  const wanted = compile(globs.filter((glob) => !glob.startsWith("!")));
-  const excepted = compile(globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
-  return (path) => wanted.test(path) && !excepted.test(path);
+  // Matching a name alone is many times quicker than matching it at any depth, which counts in a large repository.
+  const matcher = (patterns: string[]): ((path: string) => boolean) => {
+    const byPath = compile(patterns.filter((glob) => glob.includes("/")));
+    const byName = compile(patterns.filter((glob) => !glob.includes("/")));
+    return (path) => byName.test(path.slice(path.lastIndexOf("/") + 1)) || byPath.test(path);
+  };
+  const isWanted = matcher(globs.filter((glob) => !glob.startsWith("!")));
+  const isExcepted = matcher(globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  return (path) => isWanted(path) && !isExcepted(path);
 }
