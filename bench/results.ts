@@ -16,6 +16,8 @@ const resultSchema = z.object({
   tokens_out: z.number(),
   checker_output: z.string(),
   session: z.string().nullable(),
+  /** The settings that bear on the result, and a hash of the task. A label stands for one of each. */
+  setup: z.record(z.string(), z.unknown()).optional(),
   workspace: z.string().optional(),
   reason: z.string().optional(),
 });

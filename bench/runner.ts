@@ -15,6 +15,7 @@ import { type BenchResult, readResults } from "./results.js";
 import { type Attempt, briefsmith, type Solver } from "./solver.js";
 import { type BenchTask, loadTasks } from "./tasks.js";
 
+const TIME_LIMIT_S = 600;
 const CHECKER_TIMEOUT_S = 60;
 const INTERPRETERS: Record<string, string> = { ".mjs": "node", ".py": "python3", ".sh": "bash" };
 
@@ -30,21 +31,39 @@ export interface BenchOptions extends Consent {
   solver?: Solver;
   /** Aborting drops the tasks under way, which the next run takes up. */
   signal?: AbortSignal;
+  onStart?(progress: { done: number; total: number }): void;
   onResult?(result: BenchResult, progress: { done: number; total: number }): void;
 }
 
 /** Runs a task file, and returns all that the output then holds. */
 export async function runBench(config: LLMConfig, taskFile: string, options: BenchOptions): Promise<BenchResult[]> {
-  const { label = "briefsmith", concurrency = 1, limit, signal } = options;
+  const {
+    label = config.strategy === "direct" ? "briefsmith" : `briefsmith ${config.strategy}`,
+    concurrency = 1,
+    limit,
+    signal,
+  } = options;
   const output = resolve(options.output);
   const tasks = loadTasks(resolve(taskFile)).slice(0, limit);
   prepareFolder(dirname(output), "Choose another --output.");
   const lock = tryLock(join(config.home, "checkpoints/bench-locks", hash("sha1", `${output} ${label}`)));
   if ("heldBy" in lock) throw new UsageError(`"${label}" is already being run into ${output}, by ${lock.heldBy}.`);
   try {
-    const finished = new Set(readResults(output).flatMap((result) => (result.label === label ? result.id : [])));
+    const earlier = readResults(output).filter((result) => result.label === label);
+    const setupOf = (task: BenchTask): BenchResult["setup"] => describeSetup(task, config, options);
+    for (const { id, setup = {} } of earlier) {
+      const task = tasks.find((each) => each.id === id);
+      const changed =
+        task && Object.entries(setupOf(task) ?? {}).find(([name, value]) => name in setup && setup[name] !== value);
+      if (changed)
+        throw new UsageError(
+          `${output} has "${id}" under the label "${label}" with another ${changed[0]}. Give this run its own --label.`,
+        );
+    }
+    const finished = new Set(earlier.map(({ id }) => id));
     const queue = tasks.filter(({ id }) => !finished.has(id));
     let done = tasks.length - queue.length;
+    options.onStart?.({ done, total: tasks.length });
     if (queue.length === 0) return readResults(output);
     appendFileSync(output, /[^\n]$/.test(readIfPresent(output, Infinity) ?? "") ? "\n" : "");
     const folder = newProjectFolder(config.projects_dir, `bench ${label}`);
@@ -63,7 +82,8 @@ export async function runBench(config: LLMConfig, taskFile: string, options: Ben
     const worker = async (): Promise<void> => {
       for (let task = queue.shift(); task && !stop.aborted; task = queue.shift()) {
         const workspace = join(folder, `${tasks.indexOf(task) + 1}-${task.id.replace(/[^\w-]/g, "_").slice(0, 60)}`);
-        const result = await runTask({ task, config: { ...config, workspace }, project, signal: stop }, label, options);
+        const ran = await runTask({ task, config: { ...config, workspace }, project, signal: stop }, label, options);
+        const result = { ...ran, setup: setupOf(task) };
         appendFileSync(output, `${JSON.stringify(result)}\n`);
         options.onResult?.(result, { done: ++done, total: tasks.length });
       }
@@ -81,10 +101,30 @@ export async function runBench(config: LLMConfig, taskFile: string, options: Ben
   }
 }
 
+function describeSetup(
+  { test, ...task }: BenchTask,
+  config: LLMConfig,
+  { timeLimitS = TIME_LIMIT_S }: BenchOptions,
+): BenchResult["setup"] {
+  const { model, context_window, strategy, tool_format, temperature, thinking, max_steps } = config;
+  const settings = {
+    model,
+    context_window,
+    strategy,
+    tool_format,
+    temperature,
+    thinking,
+    max_steps,
+    time_limit_s: timeLimitS,
+  };
+  const given = Object.entries(settings).map(([name, value]) => [name, value ?? null]);
+  return { ...Object.fromEntries(given), task: hash("sha1", JSON.stringify(task)).slice(0, 8) };
+}
+
 async function runTask(
   attempt: Attempt,
   label: string,
-  { solver = briefsmith, timeLimitS = 600 }: BenchOptions,
+  { solver = briefsmith, timeLimitS = TIME_LIMIT_S }: BenchOptions,
 ): Promise<BenchResult> {
   const { task, config, signal } = attempt;
   mkdirSync(config.workspace);

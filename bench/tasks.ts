@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
+import { distance } from "fastest-levenshtein";
 import * as z from "zod";
 import { listOf, parseGiven } from "../core/settings.js";
-import { messageOf, UsageError } from "../helpers/errors.js";
+import { messageOf, UsageError, unknownName } from "../helpers/errors.js";
 import { readUserText } from "../helpers/files.js";
 
 const text = z.string().trim().min(1);
@@ -16,6 +17,8 @@ const taskSchema = z.object({
   protect: listOf(text).optional(),
 });
 
+const KEYS = Object.keys(taskSchema.shape);
+
 /** `test` is the absolute path of the hidden checker. */
 export type BenchTask = z.output<typeof taskSchema>;
 
@@ -24,7 +27,11 @@ export function loadTasks(file: string): BenchTask[] {
   const ids = new Set<string>();
   const tasks = jsonLines(file).map(({ value, where }) => {
     // Task sets carry notes of their own, such as a source or a difficulty.
-    const ours = Object.entries(value).filter(([key]) => Object.hasOwn(taskSchema.shape, key.toLowerCase()));
+    const ours = Object.entries(value).filter(([key]) => KEYS.includes(key.toLowerCase()));
+    const misspelt = Object.keys(value).find((key) =>
+      KEYS.some((known) => known.length > 2 && distance(known, key.toLowerCase()) === 1),
+    );
+    if (misspelt) throw new UsageError(where + unknownName("key", misspelt, KEYS));
     const { id, prompt, test, ...rest } = parseGiven(taskSchema, Object.fromEntries(ours), () => where);
     if (!id || !prompt || !test) throw new UsageError(`${where}a task needs an id, a prompt and a test.`);
     if (ids.has(id)) throw new UsageError(`${where}the id "${id}" is used twice.`);

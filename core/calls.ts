@@ -55,8 +55,7 @@ export class CallRunner {
     return this.repeats >= STUCK_AT;
   }
 
-  /** `after` may add to the last result before the model sees it. */
-  async run(calls: readonly ParsedCall[], after?: (last: ToolResult) => Promise<ToolResult>): Promise<void> {
+  async run(calls: readonly ParsedCall[]): Promise<void> {
     const { thread } = this;
     const { result: most, history } = thread.budget();
     const maxTokens = Math.max(LEAST_RESULT_TOKENS, Math.min(most, Math.floor((history * 0.6) / calls.length)));
@@ -66,7 +65,7 @@ export class CallRunner {
         const result = await this.dispatch(call, maxTokens);
         const output = clip(result.output || "Done.", maxTokens, "Ask for less at a time.");
         const fitted = { ...result, output, ...(output.length < result.output.length && { cut: true }) };
-        return this.watchForLoop(call, after && call === calls.at(-1) ? await after(fitted) : fitted);
+        return this.watchForLoop(call, fitted);
       });
       if (call.problem) thread.notice("recovery", `A call to ${call.name} was malformed, and the model was told why.`);
       if (cut) thread.notice("cut", `The result of ${call.name} was cut to about ${maxTokens} tokens.`);

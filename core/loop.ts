@@ -1,5 +1,4 @@
 import { count } from "../helpers/words.js";
-import type { ToolResult } from "../tools/tool.js";
 import { CallRunner, parseCall } from "./calls.js";
 import type { FoundCalls } from "./formats/format.js";
 import { findLeakedCalls } from "./formats/leaked.js";
@@ -28,8 +27,6 @@ export interface Task {
   judge(answer: string): Ending | Feedback | Promise<Ending | Feedback>;
   /** Finds the call that a reply without one plainly stands for. */
   rescue?(content: string): FoundCalls | undefined;
-  /** May add to the last result of a reply's calls. */
-  afterCalls?(last: ToolResult): Promise<ToolResult>;
   /** Ends the loop after a reply's calls, with no further reply. */
   ending?(): Ending | undefined;
 }
@@ -78,7 +75,7 @@ export async function runLoop(thread: Thread, task: Task): Promise<Ending> {
     });
     if (calls.length > 0) {
       mustCall = false;
-      await runner.run(calls, task.afterCalls);
+      await runner.run(calls);
       const ending = task.ending?.();
       if (ending) return ending;
       if (runner.isStuck)

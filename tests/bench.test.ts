@@ -30,8 +30,9 @@ test("the hidden checker decides, a second run resumes, and labels are compared"
     task("bad", { check: "true" }),
     task("good/2"),
   ]);
-  expect((await lab.run("--limit", "2")).stderr).toMatch(/1\/2 ✓ good.*2\/2 ✗ bad {2}verified/s);
-  expect((await lab.run()).stderr).toMatch(/^3\/3 ✓ good\/2[^\n]*\n$/);
+  expect((await lab.run("--limit", "2")).stderr).toMatch(/1\/2 ✓ good.*2\/2 ✗ bad {2}agent: verified/s);
+  expect((await lab.run()).stderr).toMatch(/^2 of 3 tasks .*\n3\/3 ✓ good\/2.*\n$/);
+  expect((await lab.run("--max-steps", "3")).stderr).toContain("with another max_steps");
   const { stdout } = await lab.run("--label", "<other>", "--concurrency", "3", "--plot", "plot.svg");
   expect(stdout).toMatch(/briefsmith +2\/3 +21–94%.*●.*\n<other> +2\/3/);
   expect(readFileSync(join(lab.root, "plot.svg"), "utf8")).toContain("&#60;other&#62;");
@@ -58,13 +59,14 @@ test("a task that runs out of time is still checked, and a dead server stops the
   const lab = await bench([write("answer", "right"), { raw: () => undefined }], [task("good"), task("bad")]);
   await lab.run("--time-limit", "3", "--limit", "1");
   await lab.server.close();
-  expect((await lab.run()).code).toBe(3);
+  expect((await lab.run("--time-limit", "3")).code).toBe(3);
   expect(lab.rows()).toMatchObject([{ status: "timeout", solved: true }]);
 });
 
 test.each([
   ["{oops", /line 2: expected one JSON object/],
   ['{"id":"b","prompt":"x"}', /line 2: a task needs/],
+  [task("b", { chek: "x" }), /line 2: Unknown key "chek"/],
   [task("a"), /line 2: the id "a" is used twice/],
   [task("b", { test: "none.py" }), /line 2: there is no checker/],
   [task("b", { files: { "../x": "" } }), /line 2: "..\/x" is not a file inside/],

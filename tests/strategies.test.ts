@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { listSessions, readRequest, readSession, replaySession } from "../index.js";
-import { call, done, NODE_PROJECT, patch, say, setUp, shell, write } from "./support/harness.js";
+import { call, done, NODE_PROJECT, patch, say, setUp, shell, start, write } from "./support/harness.js";
 import { countRequest } from "./support/qwen.js";
 
 const plan = (subtasks) => call("submit_plan", { subtasks });
@@ -34,6 +34,33 @@ async function expectReplays(lab) {
   const { differences, files_differing } = await replaySession({ ...lab.config, workspace: join(lab.root, "copy") }, 1);
   expect({ differences, files_differing }).toEqual({ differences: [], files_differing: [] });
 }
+
+describe("drafts", () => {
+  const routes = {
+    "/props": { default_generation_settings: { n_ctx: 4096 }, chat_template_caps: { supports_tool_calls: false } },
+  };
+  const block = (code) => say(`\`\`\`python\n${code}\n\`\`\``);
+  const settings = { check: "python3 a.py | grep -x 2" };
+
+  test("a model with no tool training is asked afresh, with no tools, until the check passes", async () => {
+    const lab = await setUp({ replies: [block("print(1)"), say("Hm."), block("print(2)")], routes }, settings);
+    expect(await lab.build("Write a.py")).toMatchObject({ status: "verified", usage: { steps: 3 } });
+    const [first, , third] = lab.server.requests;
+    expect(third.messages).toEqual(first.messages);
+    expect(JSON.stringify(first)).not.toContain("write_file");
+    expect([first.temperature, third.temperature]).toEqual([0.2, 0.7]);
+    await expectReplays(lab);
+  });
+
+  test("when they run out, the tools follow; a trained model gets the tools at once", async () => {
+    const fix = say('<patch_file path="a.py"><old_text>1</old_text><new_text>2</new_text></patch_file>');
+    const lab = await setUp({ replies: [block("print(1)"), fix, done], routes }, { ...settings, max_drafts: 1 });
+    expect((await lab.build("Write a.py")).status).toBe("verified");
+    const trained = await setUp([write("a.py", "print(2)"), done], settings);
+    await trained.build("Write a.py");
+    expect(trained.of("stage")).toEqual([]);
+  });
+});
 
 describe("plan", () => {
   test("builds ten files in a real 2,048-token window, with fresh contexts", async () => {
@@ -115,6 +142,24 @@ describe("plan", () => {
       lab.server.requests.slice(before).filter((request) => isPlanner(request) || partOf(request)?.[0] === "a.js"),
     ).toEqual([]);
     expect((await lab.cli(["logs", "1"])).stdout).toMatch(/\[subtask a\].*subtask a done/s);
+    const order = readSession(lab.config, 1).steps.flatMap(({ step }) => step || []);
+    expect(order).toEqual(order.toSorted((a, b) => a - b));
+  });
+
+  test("an interrupted plan is resumed, and replayed as a whole", async () => {
+    const controller = new AbortController();
+    const hook = async (files, { messages }) => {
+      if (files[0] !== "b.js" || messages.length > 2 || controller.signal.aborted) return undefined;
+      await vi.waitUntil(() => stages(lab).includes("subtask c done"), 30_000);
+      controller.abort();
+    };
+    const lab = await setUp(
+      { replies: worker([part("a"), part("b"), part("c", ["a"])], () => lab, hook), slots: 4 },
+      { strategy: "plan" },
+    );
+    expect((await lab.build("x", { signal: controller.signal })).status).toBe("cancelled");
+    expect((await lab.agent.resume("last")).files).toHaveLength(3);
+    await expectReplays(lab);
   });
 
   test("an invalid plan goes back, a bounded number of times", async () => {
@@ -263,6 +308,18 @@ describe("delegate", () => {
     expect(lab.lastSent()).toContain("Out of steps after 3");
     await expectReplays(lab);
     expect(readFileSync(join(lab.root, "copy/task_1/3"), "utf8")).toBe("3");
+  });
+
+  test("after kill -9, only the parent can be resumed, and its undo covers the child", async () => {
+    const lab = await setUp([delegate("CHILD"), write("a", "a"), write("b", "b"), { raw: () => undefined }]);
+    const run = start(["PARENT", ...lab.flags, "--strategy", "delegate", "--protect", "task_1/b"]);
+    await vi.waitUntil(() => lab.server.requests.length === 4, 30_000);
+    run.child.kill("SIGKILL");
+    expect((await run.exited).stderr).toContain("task_1 › write_file: Created a");
+    expect([lab.has("task_1/a"), lab.has("task_1/b")]).toEqual([true, false]);
+    expect(readSession(lab.config, "last").summary.brief).toBe("PARENT");
+    expect((await lab.cli(["resume", "2"])).stderr).toContain("Resume session 1");
+    expect(lab.agent.undo()).toMatchObject({ removed: ["task_1/a"], conflicts: [] });
   });
 
   test("is not offered unless asked for", async () => {

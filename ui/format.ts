@@ -70,8 +70,8 @@ export function checkLine({ against, result, ms }: EventOf<"check">): string {
   return `check ${verdict}${on}: ${shorten(result.command, 60)} (${duration(ms / 1000)})`;
 }
 
-export function stageLine({ name, state, summary }: EventOf<"stage">): string {
-  return `${name}${state === "started" ? "" : ` ${state}`}: ${shorten(summary, 200)}`;
+export function stageLine({ name, state, summary, child }: EventOf<"stage">): string {
+  return `${name}${child ? ` (session ${child.split("_")[1]})` : ""}${state === "started" ? "" : ` ${state}`}: ${shorten(summary, 200)}`;
 }
 
 export function compactionLine({ summarised, kept, tokens_before, tokens_after }: EventOf<"compaction">): string {

@@ -24,6 +24,8 @@ export interface Run {
   format: ToolFormat;
   signal: AbortSignal;
   keepLast: number;
+  /** In place of the setting. */
+  temperature?: number;
   /** Model replies that the run may still ask for. */
   steps: { left: number; readonly most: number };
 }
@@ -192,10 +194,13 @@ export class Thread implements Channel {
     most: number,
     mustCall = false,
   ): Promise<Reply> {
-    const { client } = this.run;
+    const { client, temperature } = this.run;
     const tools = purpose === "step" ? this.prompt.declared : [];
     const [step, maxTokens] = [this.step, Math.max(LEAST_REPLY_TOKENS, Math.floor(most))];
-    return client.ask({ thread: this.options.name, step, purpose, messages, tools, mustCall, tokens, maxTokens }, this);
+    return client.ask(
+      { thread: this.options.name, step, purpose, messages, tools, mustCall, tokens, maxTokens, temperature },
+      this,
+    );
   }
 
   private count(estimate: number, tokens: number): void {

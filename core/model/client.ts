@@ -24,6 +24,7 @@ const HEARTBEAT_MS = 15_000;
 export interface Question extends Pick<ModelRequest, "messages" | "tools" | "mustCall" | "maxTokens" | "thread"> {
   step: number;
   purpose: Purpose;
+  temperature?: number;
   /** The estimated size of the prompt. */
   tokens: number;
 }
@@ -63,7 +64,7 @@ export class ModelClient {
 
   /** A reply that keeps repeating itself comes back as cut off. */
   async ask(question: Question, channel: Channel): Promise<Reply> {
-    let { temperature } = this.config;
+    let temperature = question.temperature ?? this.config.temperature;
     for (let repetitions = 0; ; ) {
       try {
         return await retrying(() => this.attempt(question, temperature, channel), channel);

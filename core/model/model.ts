@@ -65,6 +65,8 @@ export interface ModelInfo {
   window_source: "server" | "setting" | "assumed";
   /** False when the model is known to have no tool calling of its own. */
   native_tools: boolean;
+  /** Whether the model was trained to call tools, where that differs from `native_tools`. */
+  tool_training?: boolean;
   /** How many requests the back end serves at once, if it says. */
   slots?: number;
 }
@@ -78,7 +80,7 @@ export type StreamEvent =
 /** Something the program did on its own account, which the user should know of. */
 export interface Notice {
   type: "notice";
-  kind: "retry" | "recovery" | "cut" | "window" | "setup" | "hint";
+  kind: "retry" | "recovery" | "cut" | "window" | "setup" | "hint" | "child";
   message: string;
 }
 

@@ -10,7 +10,7 @@ export class ReplayedModel implements Model {
   /** `onExhausted` is called when the loop asks for more than the record holds, and has to abort the run. */
   constructor(
     private readonly info: ModelInfo,
-    private readonly onExhausted: () => void,
+    private readonly onExhausted: () => Promise<void>,
   ) {}
 
   /** Queues one run's replies, each passed through `adapt`. */
@@ -24,6 +24,10 @@ export class ReplayedModel implements Model {
     }
   }
 
+  get isSpent(): boolean {
+    return [...this.replies].every(([key, replies]) => replies.length === 0 || key.endsWith("summary"));
+  }
+
   async open(): Promise<ModelInfo> {
     return { ...this.info, provider: "a recording", window_source: "server" };
   }
@@ -34,7 +38,7 @@ export class ReplayedModel implements Model {
 
   async send({ thread, purpose }: RequestBody, { signal, emit }: ModelIO): Promise<Reply> {
     const reply = this.replies.get(`${thread} ${purpose}`)?.shift();
-    if (!reply && purpose === "step") this.onExhausted();
+    if (!reply && purpose === "step") await this.onExhausted();
     signal.throwIfAborted();
     if (reply?.reasoning) emit({ type: "reasoning", text: reply.reasoning });
     if (reply?.content) emit({ type: "text", text: reply.content });

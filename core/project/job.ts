@@ -11,7 +11,7 @@ import { type Feedback, runLoop } from "../loop.js";
 import type { Ending } from "../outcome.js";
 import { STRATEGIES } from "../strategies/index.js";
 import { attachmentFor, pathsIn } from "./attachment.js";
-import { codeBlocksAsWrites, QUESTION } from "./code-blocks.js";
+import { codeBlocksAsWrites, newFilesIn, QUESTION } from "./code-blocks.js";
 import { isEmptyFolder } from "./folder.js";
 import type { Project } from "./project.js";
 
@@ -74,7 +74,7 @@ export class CodingJob implements Job<string> {
         `${this.news}\n\n${await (attachment?.(thread) ?? this.attachment(thread, brief))}`.trim(),
       mustCall: mustCall ?? (this.task.is_new || ORDER.test(brief)),
       judge: (answer) => this.doubt(answer, thread) ?? verifier.judge(answer, thread),
-      rescue: (content) => codeBlocksAsWrites(content, brief, bench),
+      rescue: (content) => codeBlocksAsWrites(content, newFilesIn(brief, bench)),
     });
   }
 

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { UsageError } from "../../helpers/errors.js";
 import { realPath } from "../../helpers/paths.js";
 import type { RunStart, TaskStart } from "../events.js";
-import { findSession, type LogOptions, readEvents, type SessionRef } from "./read.js";
+import { findSession, type LogOptions, parentOf, readEvents, type SessionRef } from "./read.js";
 
 export type TaskRecord = RunStart & { workspace: string; task: TaskStart };
 
@@ -16,6 +16,11 @@ export function lastTask(
   if (realPath(dirname(dirname(folder))) !== realPath(options.log_dir)) {
     throw new UsageError(`${folder} is not in ${options.log_dir}. If it is yours, pass its log folder as --log-dir.`);
   }
+  const parent = parentOf(folder);
+  if (parent)
+    throw new UsageError(
+      `That is a child agent, which works under its parent's rules. Resume session ${parent.split("_")[1]}.`,
+    );
   let start: RunStart | undefined;
   let isFinished = false;
   for (const event of readEvents(folder)) {

@@ -8,7 +8,7 @@ import { packageRoot } from "../home.js";
 import type { RequestBody } from "../model/model.js";
 import { applyDelta } from "../request-delta.js";
 
-/** An index, a folder, `last`, or `sample` for the recording that ships with Briefsmith. */
+/** An index, a folder, `last` (not counting child agents), or `sample` for the recording that ships with Briefsmith. */
 export type SessionRef = string | number;
 
 /** Where to look for sessions. An `LLMConfig` will do. */
@@ -24,7 +24,9 @@ export function findSession({ log_dir }: LogOptions, session: SessionRef): strin
   if (ref === "sample") return join(packageRoot(), "examples/recording");
   const folders = sessionFolders(log_dir);
   const known =
-    ref === "last" ? folders.at(-1) : folders.find(({ index, name }) => String(index) === ref || name === ref);
+    ref === "last"
+      ? folders.findLast(({ path }) => !parentOf(path))
+      : folders.find(({ index, name }) => String(index) === ref || name === ref);
   const folder = known?.path ?? resolve(/^session\.log\.jsonl?$/.test(basename(ref)) ? dirname(ref) : ref);
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() && existsSync(join(folder, SESSION_LINES)))
     return folder;
@@ -33,6 +35,14 @@ export function findSession({ log_dir }: LogOptions, session: SessionRef): strin
       ? `The latest there is ${folders.at(-1)?.index}; "briefsmith logs" lists them.`
       : "There are none yet.";
   throw new UsageError(`No session "${ref}" in ${log_dir}. ${there}`);
+}
+
+/** The name of the session that started this one, if it is a child agent's. */
+export function parentOf(folder: string): string | undefined {
+  const file = join(folder, SESSION_LINES);
+  const [first] = existsSync(file) ? wholeLines(file, 0, 1024) : [];
+  const event = first && parseEvent(first.text);
+  return event?.type === "session_start" ? event.parent : undefined;
 }
 
 /** A session's events, one at a time, up to the last whole one. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { statIfPresent } from "../../helpers/checkpoints/scan.js";
 import { readVersion } from "../../helpers/checkpoints/version.js";
 import { UsageError } from "../../helpers/errors.js";
@@ -17,7 +18,8 @@ import type { Consent } from "../project/permissions.js";
 import { findSession, readEvents, type SessionRef } from "./read.js";
 import { type Step, stepsOf } from "./sessions.js";
 
-const TASK_SETTINGS = /^(skills|check|nogo|strategy|keep_last_messages|thinking|review_rounds|(max|plan)_\w+)$/;
+const TASK_SETTINGS =
+  /^(skills|check|nogo|strategy|keep_last_messages|thinking|tool_format|review_rounds|(max|plan)_\w+)$/;
 
 export interface ReplayResult {
   /** Of the last task, as replayed. */
@@ -44,10 +46,16 @@ export async function replaySession(
   const recordedRoot = first.workspace;
   // The log chooses the task. What commands may do is the user's choice alone.
   const recordedTask = Object.entries(first.settings).filter(([name]) => TASK_SETTINGS.test(name));
-  const task = { ...Object.fromEntries(recordedTask), tool_format: model.tool_format };
+  const task = { ...Object.fromEntries(recordedTask), max_steps: stepsFor(first) };
   const { protect } = first.settings;
+  const heard: AgentEvent[] = [];
+  let running = 0;
   let stop = new AbortController();
-  const replayed = new ReplayedModel(model.info, () => stop.abort());
+  const replayed = new ReplayedModel(model.info, async () => {
+    // The record stops here for one context. Others that run beside it may have more.
+    for (let seen = -1; seen !== heard.length || running > 0; await sleep(20)) seen = heard.length;
+    stop.abort();
+  });
   const agent = new CoderAgent(withSettings(config, { ...task, protect: [...config.protect, ...protect] }), {
     ...options,
     model: replayed,
@@ -55,7 +63,6 @@ export async function replaySession(
   const moved = (text: string): string => text.replaceAll(recordedRoot, agent.workspace.root);
   await agent.open(first.brief);
 
-  const heard: AgentEvent[] = [];
   let outcome: Outcome | undefined;
   for (const [start, ...rest] of splitAtActions(recorded)) {
     if (options.signal?.aborted && outcome) break;
@@ -65,15 +72,18 @@ export async function replaySession(
     stop = new AbortController();
     replayed.load(withChildren(rest, dirname(folder)), (reply) => relocate(reply, moved));
     const end = rest.find((event) => event.type === "run_end");
-    let callsLeft = end && end.outcome.status !== "cancelled" ? Infinity : rest.filter(isModelsCall).length;
+    const ranOn = rest.some((event) => event.type === "stage" && event.child);
+    let callsLeft = ranOn || (end && end.outcome.status !== "cancelled") ? Infinity : rest.filter(isModelsCall).length;
     const onEvent = (event: AgentEvent): void => {
       heard.push(event);
       options.onEvent?.(event);
       if (isModelsCall(event)) callsLeft--;
-      if (event.type === "tool_result" && callsLeft <= 0) stop.abort();
+      if (event.type.startsWith("tool_") && "name" in event && event.name !== "delegate")
+        running += event.type === "tool_call" ? 1 : -1;
+      if (event.type === "tool_result" && callsLeft <= 0 && replayed.isSpent) stop.abort();
     };
     const run = { onEvent, signal: AbortSignal.any([stop.signal, ...(options.signal ? [options.signal] : [])]) };
-    const most = { max_steps: start.settings.max_steps };
+    const most = { max_steps: stepsFor(start) };
     outcome = await (start.resumed
       ? agent.resume(agent.session, { ...run, ...most })
       : agent.followUp(start.brief, run));
@@ -84,6 +94,11 @@ export async function replaySession(
     differences: compareSteps(stepsOf(recorded), stepsOf(heard as LoggedEvent[]), moved),
     files_differing: compareFiles(recorded, heard, agent.workspace.root),
   };
+}
+
+/** Subtasks that run at once reach the step cap in no fixed order, so there the record alone says where to stop. */
+function stepsFor({ settings }: EventOf<"run_start">): number {
+  return settings.strategy === "plan" ? Number.MAX_SAFE_INTEGER : settings.max_steps;
 }
 
 function requireStart({ task, workspace }: EventOf<"run_start">, folder: string | undefined): void {

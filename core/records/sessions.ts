@@ -124,12 +124,13 @@ export function stepsOf(events: Iterable<LoggedEvent>): Step[] {
   };
   for (const event of events) {
     if (event.type === "session_start") continue;
-    // A stage's end belongs with its own last step.
-    const isStageEnd = event.type === "stage" && event.state !== "started" && open.has(event.name);
-    const current =
-      event.type === "stage" && !isStageEnd ? steps.at(-1) : open.get(isStageEnd ? event.name : event.thread);
+    const own = open.get(event.type === "stage" && event.state !== "started" ? event.name : event.thread);
+    const isAboutAll = event.type === "run_end" || event.type === "stage";
+    const current = event.type === "run_end" || (isAboutAll && !own?.thread) ? steps.at(-1) : own;
     const opensStep = event.type === "request" || (event.type === "tool_call" && event.name === "summarize_history");
-    const isNext = !current || event.type === "run_start" || (opensStep && answered.has(current));
+    // A strategy's stages may come between the start of a task and its own first step.
+    const isLeftBehind = !isAboutAll && current?.step === 0 && current !== steps.at(-1);
+    const isNext = !current || event.type === "run_start" || isLeftBehind || (opensStep && answered.has(current));
     if (event.type === "run_start") open.clear();
     const step = isNext ? begin(event.thread, event.type === "run_start" ? event.brief : undefined) : current;
     if (event.type === "request") Object.assign(step, { step: event.step, window: event.window });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod";
 import { ToolError, UsageError } from "../../helpers/errors.js";
-import { someOf } from "../../helpers/words.js";
+import { shorten, someOf } from "../../helpers/words.js";
 import { workspaceTools } from "../../tools/index.js";
 import { defineTool, type Tool, type ToolResult } from "../../tools/tool.js";
 import type { Listener } from "../events.js";
@@ -28,7 +28,7 @@ function delegateTool(job: CodingJob, run: Run): Tool {
       // One step stays with the parent, for its answer.
       if (run.steps.left < 3) throw new ToolError("Too few steps are left to delegate. Finish it yourself.");
       // The parent's checkpoint watches the child, so its rules, protections and undo cover the child's work.
-      const { result, reverted } = await job.bench.checkpoint.watch(() => runChild(job, run, task));
+      const { result, reverted } = await job.bench.checkpoint.watch((_, catchUp) => runChild(job, run, task, catchUp));
       return reverted.length
         ? { ok: false, output: `${result.output}\n[Read-only, so put back: ${someOf(reverted, 3)}]` }
         : result;
@@ -40,6 +40,7 @@ async function runChild(
   { project, bench }: CodingJob,
   { session, client, signal, steps }: Run,
   task: string,
+  catchUp: () => void,
 ): Promise<ToolResult> {
   let number = 1;
   while (existsSync(join(project.workspace.root, `task_${number}`))) number++;
@@ -62,7 +63,14 @@ async function runChild(
   );
   const onEvent: Listener = (event) => {
     if (event.type === "text" || event.type === "reasoning") session.emit({ type: event.type, text: event.text }, name);
-    if (event.type === "tool_call") session.emit({ type: "progress", label: `${name}: ${event.name}` });
+    const news =
+      event.type === "tool_result"
+        ? `${event.name}: ${shorten(event.result.output, 80)}`
+        : event.type === "notice" && event.kind === "child" && event.message;
+    if (news) {
+      catchUp();
+      session.emit({ type: "notice", kind: "child", message: `${name} › ${news}` });
+    }
     if (event.type === "run_start")
       session.emit({ type: "stage", name, state: "started", summary: task, child: basename(child.session.folder) });
     if (event.type !== "run_end") return;
@@ -72,7 +80,7 @@ async function runChild(
       type: "stage",
       name,
       state: status.endsWith("verified") ? "done" : "failed",
-      summary: reason,
+      summary: `${status}. ${reason.split(/(?<=\.) /)[0]}`,
       usage,
     });
   };

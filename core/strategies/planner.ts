@@ -50,7 +50,7 @@ export function makePlan(job: CodingJob, run: Run): Promise<Stage> {
       spec: submit.spec,
       async call(input, context) {
         const result = await submit.call(input, context);
-        [tries, problem] = [tries + 1, result.output];
+        [tries, problem] = [tries + 1, result.output.split(/(?<=\.) /)[0] ?? ""];
         return result;
       },
     };
@@ -93,7 +93,7 @@ function validate(subtasks: Subtask[], most: number, workspace: Workspace): Subt
     const next = waiting.find(({ needs }) => needs.every((need) => ordered.has(need)));
     if (!next)
       throw new ToolError(
-        `The plan is circular: ${waiting.map((each) => each.id).join(", ")} wait for each other. Remove a need.`,
+        `The plan is circular: ${waiting.map((each) => each.id).join(", ")} can never start. Remove a need.`,
       );
     ordered.set(next.id, { ...next, files: next.files.map((path) => workspace.locate(path).relative) });
   }

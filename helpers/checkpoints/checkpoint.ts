@@ -86,14 +86,12 @@ export class Checkpoint {
     }
   }
 
-  /** Runs something that may change anything. */
-  async watch<T>(act: (survey: Survey) => Promise<T>, byProduct = false): Promise<Watched<T>> {
-    const { survey } = this.mirror.syncAll(false);
+  /** Runs something that may change anything. If it is long, it can call `catchUp` to record what it has done so far. */
+  async watch<T>(act: (survey: Survey, catchUp: () => void) => Promise<T>, byProduct = false): Promise<Watched<T>> {
+    let { survey } = this.mirror.syncAll(false);
     this.mirror.mark("all");
     const reverted: string[] = [];
-    try {
-      return { result: await act(survey), reverted };
-    } finally {
+    const catchUp = (running: "all" | null = "all"): void => {
       const after = this.mirror.syncAll(true);
       const { policy, root } = this.workspace;
       this.record(after.differences, byProduct ? { byProduct } : {});
@@ -105,7 +103,13 @@ export class Checkpoint {
         rmSync(join(root, path), { recursive: true, force: true });
         reverted.push(path);
       }
-      this.mirror.mark(null);
+      survey = { ...after.survey, repositories: survey.repositories };
+      this.mirror.mark(running);
+    };
+    try {
+      return { result: await act(survey, catchUp), reverted };
+    } finally {
+      catchUp(null);
     }
   }
 

@@ -115,7 +115,11 @@ export class TerminalView {
         this.screen.print(dim(visible(excerpt(event.result.output, this.root, 150)).replace(/^/gm, "    ")));
         break;
       case "notice":
-        print((event.kind === "cut" ? dim : yellow)(`! ${visible(event.message)}`));
+        print(
+          (event.kind === "cut" || event.kind === "child" ? dim : yellow)(
+            `${event.kind === "child" ? " " : "!"} ${visible(event.message)}`,
+          ),
+        );
         break;
     }
   };

@@ -74,7 +74,7 @@ function bodyOf(entry: Entry, options: EntryOptions): Html {
     case "check":
       return checkView(event, options.isExpanded && !event.result.passed && event.against !== "baseline");
     case "notice":
-      return note(event.kind === "cut" || event.kind === "setup" ? "dim" : "warn", event.message);
+      return note(["cut", "setup", "child"].includes(event.kind) ? "dim" : "warn", event.message);
     case "stage":
       return stageView(event);
     case "undo":

@@ -43,7 +43,8 @@ export class EmbeddedModel implements Model {
   async open(io: ModelIO): Promise<ModelInfo> {
     const { model, window: asked } = this.options;
     const { window, model: loaded } = await this.load(io);
-    if (!formatOf(loaded.fileInfo.metadata.tokenizer?.chat_template).dialect.trained) {
+    const tool_training = formatOf(loaded.fileInfo.metadata.tokenizer?.chat_template).dialect.trained;
+    if (!tool_training) {
       const message = "This model was not trained to call tools, so its prompt gets a worked example. Expect little.";
       io.emit({ type: "notice", kind: "hint", message });
     }
@@ -52,7 +53,7 @@ export class EmbeddedModel implements Model {
       io.emit({ type: "notice", kind: "window", message });
     }
     const window_source = window < asked ? "server" : "setting";
-    return { provider: "embedded", model, window, window_source, native_tools: true };
+    return { provider: "embedded", model, window, window_source, native_tools: true, tool_training };
   }
 
   encode({ messages, tools, mustCall, maxTokens, thinkingTokens, temperature }: ModelRequest): RequestBody {

@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { type BenchResult, compareRuns, type RunSummary, readResults } from "../../../bench/results.js";
-import { runBench } from "../../../bench/runner.js";
+import { type BenchOptions, runBench } from "../../../bench/runner.js";
 import { UsageError } from "../../../helpers/errors.js";
+import { shorten } from "../../../helpers/words.js";
 import { benchPlot } from "../../bench-plot.js";
 import { duration } from "../../format.js";
 import { paint, visible } from "../../terminal/style.js";
@@ -31,14 +32,19 @@ async function run(tasks: string, output: string, flags: Flags): Promise<BenchRe
     wholeNumber(name, flags[name], 1),
   );
   const { green, red, dim } = paint(process.stderr);
-  const onResult = (
-    { id, solved, status, seconds }: BenchResult,
-    { done, total }: { done: number; total: number },
-  ): void => {
-    if (!flags.quiet)
-      console.error(
-        `${dim(`${done}/${total}`)} ${solved ? green("✓") : red("✗")} ${visible(id)}  ${dim(`${status} · ${duration(seconds)}`)}`,
-      );
+  const tell = (line: string): void => {
+    if (!flags.quiet) console.error(line);
+  };
+  const onStart: BenchOptions["onStart"] = ({ done, total }) => {
+    if (done > 0) tell(`${done} of ${total} tasks are in ${output} already, under this label.`);
+  };
+  const onResult: BenchOptions["onResult"] = ({ id, solved, status, seconds, checker_output }, { done, total }) => {
+    const why = solved
+      ? ""
+      : ` · checker: ${shorten(checker_output.match(/.*Error\b.*/)?.[0] ?? checker_output, 70) || "failed"}`;
+    tell(
+      `${dim(`${done}/${total}`)} ${solved ? green("✓") : red("✗")} ${visible(id)}  ${dim(visible(`agent: ${status} · ${duration(seconds)}${why}`))}`,
+    );
   };
   return interruptible(async (signal) => {
     const results = await runBench(config, tasks, {
@@ -48,9 +54,11 @@ async function run(tasks: string, output: string, flags: Flags): Promise<BenchRe
       concurrency,
       timeLimitS,
       signal,
+      onStart,
       onResult,
       ...consent(),
     });
+    if (signal.aborted) tell("The same command will take up the tasks that are left.");
     signal.throwIfAborted();
     return results;
   });
