@@ -29,6 +29,7 @@ const FLAGS = {
   config: { type: "string", value: "FILE", help: "read settings from this file" },
   "log-dir": { type: "string", value: "DIR", help: "keep logs here" },
   output: { type: "string", value: "FILE", help: "where report and bench write" },
+  port: { type: "string", value: "N", help: "serve: listen here (7420), or 0 for any free port" },
   label: { type: "string", value: "NAME", help: "bench: the name of this run" },
   limit: { type: "string", value: "N", help: "bench: only the first N tasks" },
   concurrency: { type: "string", value: "N", help: "bench: tasks at once (1)" },

@@ -60,6 +60,13 @@ export const COMMANDS: readonly Command[] = [
     words: [0, 1],
     load: async () => (await import("./bench.js")).bench,
   },
+  {
+    name: "serve",
+    usage: "",
+    help: "work from a local web page (--port)",
+    words: [0, 0],
+    load: async () => (await import("./serve.js")).serve,
+  },
 ];
 
 export function commandsHelp(): string {

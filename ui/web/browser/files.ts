@@ -1,0 +1,101 @@
+import type { FilesPane } from "../panes.js";
+import type { Api } from "./api.js";
+import type { Tab } from "./tab.js";
+
+export interface Files {
+  /** Notes that the folder may have changed. Reloading a preview loses its state, so that waits for the run's end. */
+  touch(isSettled: boolean): void;
+  /** Brings what is on the screen up to date. */
+  refresh(): Promise<void>;
+  clear(): void;
+}
+
+/** The files of the workspace, one of them opened, and the preview. */
+export function createFiles(tab: Tab, api: Api): Files {
+  const byId = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
+  const [listing, file, frame] = [byId("listing"), byId("file"), byId("frame")];
+  const chooser = byId("pages") as HTMLSelectElement;
+  const shown = new Map<HTMLElement, string>();
+  let pages: FilesPane["pages"] = [];
+  let [isStale, isPreviewStale] = [true, true];
+
+  /** Leaves the same markup alone, and so keeps the reader's place in it. */
+  const put = (element: HTMLElement, markup: string): boolean => {
+    if (shown.get(element) === markup) return false;
+    shown.set(element, markup);
+    element.innerHTML = markup;
+    return true;
+  };
+  const explain = (element: HTMLElement, { message }: Error): void => {
+    shown.delete(element);
+    element.replaceChildren(Object.assign(document.createElement("p"), { className: "bs-dim", textContent: message }));
+  };
+
+  const showFile = async (path: string | undefined): Promise<void> => {
+    tab.save({ file: path });
+    for (const button of listing.querySelectorAll("button")) button.ariaCurrent = String(button.value === path);
+    const { id } = tab.state;
+    try {
+      const markup = path ? (await api.get<{ markup: string }>("/pane/file", { path })).markup : "";
+      if (tab.state.file === path && tab.state.id === id) put(file, markup);
+    } catch (error) {
+      explain(file, error as Error);
+    }
+  };
+
+  const showListing = ({ markup, paths }: FilesPane): void => {
+    const focused = listing.querySelector<HTMLButtonElement>("button:focus")?.value;
+    const top = listing.querySelector(".bs-scroll")?.scrollTop ?? 0;
+    if (!put(listing, markup)) return;
+    listing.querySelectorAll("td:first-child").forEach((cell, index) => {
+      const button = Object.assign(document.createElement("button"), { type: "button", value: paths[index] });
+      button.onclick = () => showFile(button.value);
+      button.append(...cell.childNodes);
+      cell.append(button);
+      if (button.value === focused) button.focus();
+    });
+    listing.querySelector(".bs-scroll")?.scrollTo({ top });
+  };
+
+  const showPreview = (): void => {
+    const page = pages.find(({ path }) => path === tab.state.page) ?? pages[0];
+    chooser.replaceChildren(...pages.map(({ path }) => new Option(path, path, false, path === page?.path)));
+    [byId("address").hidden, byId("no-page").hidden, isPreviewStale] = [!page, !!page, !page];
+    frame.replaceChildren();
+    if (!page) return;
+    const iframe = Object.assign(document.createElement("iframe"), { title: "Preview", src: page.address });
+    iframe.sandbox.add("allow-scripts", "allow-forms");
+    frame.append(iframe);
+  };
+
+  byId("reload").onclick = showPreview;
+  chooser.onchange = () => {
+    tab.save({ page: chooser.value });
+    showPreview();
+  };
+  return {
+    touch(isSettled) {
+      isStale = true;
+      isPreviewStale ||= isSettled;
+    },
+    async refresh() {
+      const isPreviewing = byId("preview").checkVisibility();
+      if (!document.body.classList.contains("has-folder") || !(isPreviewing || listing.checkVisibility())) return;
+      if (isStale) {
+        isStale = false;
+        const { id } = tab.state;
+        const pane = await api.get<FilesPane>("/pane/files").catch((error: Error) => explain(listing, error));
+        if (!pane || tab.state.id !== id) return;
+        pages = pane.pages;
+        showListing(pane);
+        await showFile(pane.paths.find((path) => path === tab.state.file) ?? pane.paths[0]);
+      }
+      if (isPreviewing && isPreviewStale) showPreview();
+    },
+    clear() {
+      [pages, isStale] = [[], true];
+      for (const element of [listing, file]) put(element, "");
+      showPreview();
+    },
+  };
+}

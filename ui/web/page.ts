@@ -1,0 +1,102 @@
+import { createHash } from "node:crypto";
+import type { LLMConfig } from "../../core/config.js";
+import { listSkills } from "../../core/context-loader.js";
+import { type Settings, STRATEGY_NAMES } from "../../core/settings.js";
+import type { Workspace } from "../../helpers/workspace.js";
+import { Html, html } from "../views/html.js";
+import { inlinePage } from "../views/inline-page.js";
+import { note } from "../views/parts.js";
+import { previewView } from "../views/preview.js";
+import { STYLESHEET } from "../views/stylesheet.js";
+import { SCRIPT } from "./browser/index.js";
+import { type Page, refusalOf } from "./http.js";
+import { APP_STYLES, PREVIEW_STYLES } from "./styles.js";
+
+const STRATEGIES: Record<Settings["strategy"], string> = {
+  direct: "one context",
+  plan: "split into subtasks",
+  review: "code, then review",
+  selftest: "tests first",
+  delegate: "with child agents",
+};
+const EXAMPLES = [
+  "A to-do list for the terminal, with tests",
+  "A one-page site for a bakery, with opening hours",
+  "Write add.py with a function add(a, b) that returns the sum",
+];
+
+const sourceOf = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+
+/** The whole application in one response. Only its own script runs; the views size their gauges with attributes. */
+export function appPage(config: LLMConfig): Page {
+  const styles = STYLESHEET + APP_STYLES;
+  const policy =
+    `default-src 'none'; script-src ${sourceOf(SCRIPT)}; style-src ${sourceOf(styles)}; style-src-attr 'unsafe-inline'; ` +
+    "img-src data:; connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+  const tab = (name: string, label: string): Html =>
+    html`<button type="button" data-show="${name}" aria-pressed="false">${label}</button>`;
+  const body = html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Briefsmith</title><link rel="icon" href="data:,">
+<style>${new Html(styles)}</style></head>
+<body class="bs" data-pane="conversation" data-side="files" data-state="new">
+<header><h1>Briefsmith</h1><button type="button" id="new" title="New conversation (Alt+N)">New</button></header>
+<nav aria-label="Panes">${tab("sessions", "Sessions")}${tab("conversation", "Conversation")}${tab("files", "Files")}${tab("preview", "Preview")}</nav>
+<main><div id="scroll" tabindex="0" role="region" aria-label="Conversation"><div class="column">
+<div id="welcome"><h2>What shall we build?</h2>${settingsView(config)}${EXAMPLES.map((text) => html`<button type="button">${text}</button>`)}</div>
+<div id="rows"></div><div id="live"></div></div></div>
+${composerView(config)}</main>
+<section id="files" aria-label="Files"><div id="listing"></div><div id="file"></div></section>
+<section id="preview" aria-label="Preview"><div id="address"><select id="pages" aria-label="Page"></select><button type="button" id="reload">Reload</button></div>
+<p class="bs-dim" id="no-page">There is no HTML file to preview.</p><div id="frame"></div></section>
+<aside id="sessions" aria-label="Sessions"></aside>
+<script>${new Html(SCRIPT)}</script>
+</body></html>
+`;
+  return { body, policy };
+}
+
+function settingsView({ model, base_url, workspace, projects_dir, sandbox, network, check }: LLMConfig): Html {
+  const facts = {
+    model: [model, base_url ?? "embedded"].filter(Boolean).join(" · "),
+    folder: workspace ?? `a new one in ${projects_dir}`,
+    commands: sandbox === "off" ? "not sandboxed" : `sandboxed, ${network ? "with" : "without"} the network`,
+    check: check === false ? "none" : (check ?? "the project's own tests"),
+  };
+  return html`<dl>${Object.entries(facts).map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
+}
+
+function composerView(config: LLMConfig): Html {
+  const skills = listSkills(config)
+    .filter(({ name }) => name !== "coder")
+    .map(
+      ({ name, description, needs_network }) =>
+        html`<label title="${description}${needs_network && " (needs the network)"}"><input type="checkbox" value="${name}">${name}</label>`,
+    );
+  const strategies = STRATEGY_NAMES.map((name) => html`<option value="${name}">${name}: ${STRATEGIES[name]}</option>`);
+  return html`<form class="column" autocomplete="off"><p id="offline" role="alert"></p><p id="problem" role="alert"></p>
+<div id="box"><textarea id="brief" rows="2" aria-label="Brief" autofocus></textarea>
+<div id="skills" role="group" aria-label="Skills">${skills}</div>
+<div id="actions"><select id="strategy" aria-label="Strategy">${strategies}</select><small id="hint" role="status"></small>
+<button type="button" id="resume" hidden>Resume</button><button type="button" id="cancel" hidden>Cancel</button><button id="send">Build</button></div></div></form>`;
+}
+
+/**
+ * The preview is a document of its own, since a frame written into the application would inherit its policy, which
+ * stops the page's scripts, and its address, which holds the token.
+ */
+export function previewPage(open: () => Workspace, path: string): Page {
+  let view: Html;
+  try {
+    view = previewView(path, inlinePage(open(), path));
+  } catch (error) {
+    view = note("warn", refusalOf(error).message);
+  }
+  const policy =
+    "sandbox allow-scripts allow-forms; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' data:; " +
+    "style-src 'unsafe-inline' data:; img-src data: blob:; font-src data:; form-action 'none'; frame-ancestors 'self'";
+  const body = html`<!doctype html><html lang="en"><meta charset="utf-8"><title>${path}</title>
+<style>${new Html(STYLESHEET + PREVIEW_STYLES)}</style><body class="bs">${view}</body></html>`;
+  return { body, policy };
+}
