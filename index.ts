@@ -33,6 +33,23 @@ export {
   type SessionSummary,
   type Step,
 } from "./core/records/sessions.js";
+export { ScriptAgent } from "./core/script/agent.js";
+export { ScriptError, type ScriptErrorKind } from "./core/script/errors.js";
+export { ScriptState, type StateOptions } from "./core/script/state.js";
+export type {
+  AgentView,
+  ExposeOptions,
+  Live,
+  Provenance,
+  ScriptAgentOptions,
+  ScriptFunction,
+  ScriptLimits,
+  ScriptMessage,
+  ScriptTask,
+  TaskDefinition,
+  TaskRecord,
+  Unsaved,
+} from "./core/script/types.js";
 export type { UndoResult } from "./helpers/checkpoints/undo.js";
 export { BriefsmithError, ServerError, UsageError } from "./helpers/errors.js";
 export { Workspace } from "./helpers/workspace.js";

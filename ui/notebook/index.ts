@@ -125,3 +125,5 @@ function sizeOf(workspace: Workspace, path: string): number | undefined {
     throw error;
   }
 }
+
+export { showAgent } from "./script-view.js";

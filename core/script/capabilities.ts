@@ -1,0 +1,82 @@
+import { UsageError, unknownName } from "../../helpers/errors.js";
+import { workspaceSpecs } from "../../tools/index.js";
+import { CoderAgent } from "../agent.js";
+import { definitions } from "./profile.js";
+import { signature, signatures } from "./sandbox/host-objects.js";
+import { currentStep } from "./sandbox/realm.js";
+import { typeText } from "./schema-text.js";
+import type { Capability } from "./types.js";
+
+/** A capability as the sandbox gets it. */
+export interface Offer {
+  value: unknown;
+  description: string;
+  inPrompt: boolean;
+  /** More for `help` to say. */
+  details?: string;
+}
+
+/** A workspace takes one tool call at a time. */
+const turns = new WeakMap<CoderAgent, Promise<unknown>>();
+
+export function offerOf(name: string, capability: Capability): Offer {
+  const { value, members } = capability;
+  const task = typeof value === "function" ? definitions.get(value) : undefined;
+  const description = capability.description ?? task?.description ?? "";
+  const about = { description, inPrompt: capability.inPrompt ?? description !== "" };
+  if (task) {
+    const input = task.input ? `input: ${typeText(task.input, "input")}` : "";
+    signatures.set(value as object, `async (${input}): ${typeText(task.output, "output")}`);
+  }
+  if (value instanceof CoderAgent) return { ...about, ...toolsOf(value, members) };
+  return { ...about, value: members ? pick(name, Object(value), members) : value };
+}
+
+function pick(name: string, source: Record<string, unknown>, members: readonly string[]): object {
+  const entries = members.map((member) => {
+    if (!(member in source)) throw new UsageError(`${name} has no member "${member}". Check its members option.`);
+    const value = source[member];
+    if (typeof value !== "function" || definitions.has(value)) return [member, value];
+    const bound = (...args: unknown[]): unknown => Reflect.apply(value, source, args);
+    signatures.set(bound, signature(value));
+    return [member, bound];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Each call goes through `runTool`, and so keeps the workspace's sandbox, policy, checkpoints and log. */
+function toolsOf(coder: CoderAgent, members?: readonly string[]): Pick<Offer, "value" | "details"> {
+  const all = workspaceSpecs();
+  const names = all.map(({ name }) => name);
+  const unknown = members?.find((name) => !names.includes(name));
+  if (unknown) throw new UsageError(unknownName("tool", unknown, names));
+  if (!hasWorkspace(coder)) throw new UsageError("The exposed CoderAgent has no workspace. Await its open() first.");
+  const specs = all.filter(({ name }) => members?.includes(name) ?? true);
+  const tools = specs.map(({ name, parameters: { properties = {}, required = [] } }) => {
+    const tool = async (input: object = {}): Promise<string> => {
+      const signal = currentStep.getStore()?.signal;
+      const turn = Promise.allSettled([turns.get(coder)]).then(() => {
+        signal?.throwIfAborted();
+        return coder.runTool(name, input, { signal });
+      });
+      turns.set(coder, turn);
+      const { ok, output } = await turn;
+      if (!ok) throw new Error(output);
+      return output;
+    };
+    const fields = Object.keys(properties).map((key) => (required.includes(key) ? key : `${key}?`));
+    signatures.set(tool, `async (${fields.length > 0 ? `{${fields.join(", ")}}` : ""})`);
+    return [name, tool];
+  });
+  const lines = specs.map(({ name, description }) => `${name}: ${description}`);
+  return { value: Object.fromEntries(tools), details: `${lines.join("\n")}\nEach returns text, or throws.` };
+}
+
+function hasWorkspace(coder: CoderAgent): boolean {
+  try {
+    return Boolean(coder.workspace);
+  } catch (error) {
+    if (error instanceof UsageError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,40 @@
+import { callOf, type FoundCalls, reasoningOf, type ToolFormat } from "../formats/format.js";
+import type { Message } from "../history/history.js";
+
+export const TOOL = "run_code";
+const LANGUAGES = /^(ts|typescript|js|javascript|mjs|)$/i;
+
+/** A fenced block of TypeScript or JavaScript is a call of the one tool. */
+export const codeFormat: ToolFormat = {
+  system: (text) => text,
+  declare: () => [],
+  parse: findCode,
+  render: (message) =>
+    message.role === "assistant"
+      ? { role: "assistant", content: textOf(message), ...reasoningOf(message) }
+      : { role: "user", content: message.content },
+};
+
+export function textOf(message: Message): string {
+  if (message.role !== "assistant") return message.content;
+  const blocks = (message.calls ?? []).map((call) => {
+    const code = String((JSON.parse(call.arguments) as { code?: unknown }).code ?? "");
+    const fence = /^\s*```/m.test(code) ? "````" : "```";
+    return `${fence}ts\n${code}\n${fence}`;
+  });
+  return [message.content, ...blocks].filter(Boolean).join("\n");
+}
+
+/**
+ * Blocks that name their language are run as one step, since models put a function in one and its use in the next.
+ * A block with no language counts only if none has one, since it is otherwise output that the model made up.
+ */
+function findCode(content: string): FoundCalls | undefined {
+  const fenced = /(`{3,})([\w+-]*)[ \t]*\r?\n(.*?)(?:^[ \t]*\1`*[ \t]*\r?$|\1\s*(?!.)|(?!.))/gms;
+  const blocks = [...content.matchAll(fenced)].filter(([, , name = "", code]) => LANGUAGES.test(name) && code?.trim());
+  const named = blocks.filter(([, , name]) => name);
+  const chosen = named.length > 0 ? named : blocks.slice(0, 1);
+  if (!chosen[0]) return undefined;
+  const code = [...new Set(chosen.map(([, , , text = ""]) => text.trimEnd()))].join("\n");
+  return { content: content.slice(0, chosen[0].index).trim(), calls: [callOf(TOOL, { code })] };
+}

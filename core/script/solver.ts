@@ -1,0 +1,164 @@
+import { clip } from "../../helpers/tokens.js";
+import { count, shorten } from "../../helpers/words.js";
+import type { Tool, ToolContext, ToolResult, ToolSpec } from "../../tools/tool.js";
+import { type Run, Thread } from "../history/thread.js";
+import { runLoop } from "../loop.js";
+import type { Ending } from "../outcome.js";
+import { type Offer, offerOf } from "./capabilities.js";
+import { ScriptError } from "./errors.js";
+import { codeFormat, TOOL } from "./format.js";
+import { Briefing } from "./prompt.js";
+import { Repl } from "./repl.js";
+import { holdsFunction, judgeResult } from "./result.js";
+import { Realm } from "./sandbox/realm.js";
+import { storeOf } from "./state.js";
+import { TaskStep } from "./step.js";
+import type { runTask, TaskRun } from "./task.js";
+import { logOffer, specialistOffer, unread } from "./team.js";
+
+const DEFAULT_RETRIES = 3;
+const MOST_REPLIES_WITHOUT_CODE = 3;
+const TOOL_SPEC: ToolSpec = {
+  name: TOOL,
+  description: "Run code",
+  parameters: { type: "object", properties: { code: { type: "string" } }, required: ["code"] },
+};
+
+/** Has the model work at one task in the one loop, until its code calls `done` with a value that is accepted. */
+export class Solver {
+  result: { value: unknown } | undefined;
+  private repl!: Repl;
+  private briefing!: Briefing;
+  private ending: Ending | undefined;
+  private rejections = 0;
+  private repliesWithoutCode = 0;
+  private lastProblem = "";
+
+  constructor(
+    private readonly task: TaskRun,
+    private readonly input: unknown,
+    private readonly start: typeof runTask,
+  ) {}
+
+  async solve(run: Run): Promise<Ending> {
+    const { name, options, limits } = this.task.profile;
+    const offers = this.offers();
+    const realm = await (options.state ? storeOf(options.state).realm(name) : Realm.create(limits));
+    this.repl = new Repl(realm, limits, this.given(offers));
+    this.briefing = new Briefing(this.repl, offers, run.client.window);
+    try {
+      return await this.loop(run);
+    } finally {
+      if (options.state) this.repl.close(holdsFunction(this.result?.value));
+    }
+  }
+
+  private async loop(run: Run): Promise<Ending> {
+    const { profile, definition, allowance } = this.task;
+    const most = definition.maxSteps ?? run.steps.most;
+    const steps = allowance ?? { left: most, most };
+    const tool: Tool = { spec: TOOL_SPEC, call: (input, context) => this.step(input, context as ToolContext) };
+    const thread: Thread = new Thread(
+      { ...run, format: codeFormat, steps },
+      {
+        name: profile.name,
+        system: this.briefing.system(profile.options.instructions),
+        tools: [tool],
+        progress: () => this.repl.variables(thread.budget().summary / 2, 0.6),
+      },
+    );
+    const brief = this.briefing.brief(definition);
+    this.repl.setPrompt(brief);
+    const ending = await runLoop(thread, {
+      brief,
+      attachment: () => {
+        const room = thread.budget(brief).result / 2;
+        const variables = this.repl.variables(room, 0.3);
+        return [variables && `Your variables:\n${variables}`, clip(unread(profile), room)].filter(Boolean).join("\n");
+      },
+      ending: () => this.ending,
+      judge: () =>
+        ++this.repliesWithoutCode > MOST_REPLIES_WITHOUT_CODE
+          ? { status: "failed", reason: `${this.repliesWithoutCode} replies in a row held no code. Try another model.` }
+          : { feedback: "Nothing was run. Reply with a ```js code block that calls done(value)." },
+    });
+    if (ending === this.ending || ending.status !== "failed") return ending;
+    const advice = allowance ? "The specialists have none left." : "Raise the task's maxSteps, or split the task.";
+    const reason = steps.left > 0 ? ending.reason : `Out of steps after ${count(steps.most, "step")}. ${advice}`;
+    return { ...ending, reason: reason + (this.lastProblem && ` The last problem: ${shorten(this.lastProblem, 200)}`) };
+  }
+
+  private async step(call: unknown, { signal, maxTokens }: ToolContext): Promise<ToolResult> {
+    const { code } = call as { code?: unknown };
+    if (typeof code !== "string") return { ok: false, output: "Reply with a ```js code block." };
+    const step = new TaskStep(this.task, signal, maxTokens);
+    [this.task.step, this.repliesWithoutCode] = [step, 0];
+    let problem = "";
+    try {
+      await this.repl.run(code, step, maxTokens);
+    } catch (error) {
+      if (!(error instanceof ScriptError) || error.kind === "lost") throw error;
+      problem = error.message;
+    } finally {
+      await step.end();
+      this.task.step = undefined;
+    }
+    signal.throwIfAborted();
+    if (step.result) problem = await this.judge(step.result.value);
+    this.lastProblem = problem || this.lastProblem;
+    const advice = this.result ? "Accepted." : "Not finished: call done(value) with the result.";
+    const messages = this.ending ? "" : unread(this.task.profile);
+    const parts = [step.output.trimEnd(), messages, clip(problem, maxTokens / 2) || advice];
+    return { ok: problem === "", output: parts.filter(Boolean).join("\n") };
+  }
+
+  /** Returns what is wrong with the value, if anything. */
+  private async judge(value: unknown): Promise<string> {
+    const { definition } = this.task;
+    const verdict = await judgeResult(definition, value, this.input);
+    if ("value" in verdict) {
+      this.result = verdict;
+      this.ending = definition.check
+        ? { status: "verified", reason: "The result fits its schema and passed the task's check." }
+        : { status: "unverified", reason: "The result fits its schema. Nothing else checks it." };
+      return "";
+    }
+    const problem = verdict.problem.replace(/\.$/, "");
+    if (++this.rejections > (definition.retries ?? DEFAULT_RETRIES)) {
+      const tries = `${count(this.rejections, "result")} ${this.rejections === 1 ? "was" : "were"} rejected`;
+      const advice = "Describe the task more exactly, raise its retries, or try another model.";
+      this.ending = { status: "failed", reason: `${tries}, the last for this: ${shorten(problem, 400)}. ${advice}` };
+    }
+    return `Rejected: ${problem}. Fix that, and call done again.`;
+  }
+
+  private offers(): Map<string, Offer> {
+    const { task } = this;
+    const { capabilities, options } = task.profile;
+    const offers = new Map([...capabilities].map(([name, capability]) => [name, offerOf(name, capability)]));
+    offers.set("log", logOffer(task));
+    if (!options.specialists) return offers;
+    const { depth, steps } = options.specialists;
+    const allowance = task.allowance ?? { left: steps, most: steps };
+    const offer = specialistOffer(task.profile, depth, allowance, (profile, definition, input) =>
+      this.start(profile, definition, input, {}, allowance),
+    );
+    return offers.set("specialist", offer);
+  }
+
+  private given(offers: Map<string, Offer>): Map<string, unknown> {
+    const running = (): TaskStep => {
+      if (!this.task.step) throw new Error("done, dir and help work only during a task. Use return in a function.");
+      return this.task.step;
+    };
+    const done = (value: unknown): void => {
+      running().result ??= { value };
+    };
+    const help = (name?: string): void => {
+      const step = running();
+      step.print(name === undefined ? this.briefing.dir(step.maxTokens) : this.briefing.help(name, step.maxTokens));
+    };
+    const exposed = [...offers].map(([name, { value }]) => [name, value] as const);
+    return new Map([...Object.entries({ input: this.input, done, help, dir: help }), ...exposed]);
+  }
+}
