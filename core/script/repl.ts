@@ -38,17 +38,16 @@ export class Repl {
     this.realm.noteCaptures(captures);
     const file = `step${this.realm.nextId()}`;
     const args = [this.id, names, Math.floor(maxTokens * PRINTED_CHARACTERS_PER_TOKEN)];
-    let isStarved = false;
     try {
       await currentStep.run(step, () => this.realm.request("run", args, this.limits, { code, file }));
     } catch (error) {
       if (!(error instanceof ScriptError) || error.kind === "lost") throw error;
-      isStarved = error.kind === "memory";
+      const isStarved = error.kind === "memory";
+      // Code that is stopped at a limit runs no `finally`.
+      if (names.length > 0) this.ask("forget", names, isStarved);
       const where = lineAt(Number(new RegExp(`${file}:(\\d+)`).exec(error.trace)?.[1]));
       const dropped = isStarved && names.length > 0 ? ` These variables were dropped: ${someOf(names)}.` : "";
       throw new ScriptError(error.kind, error.message + dropped + where);
-    } finally {
-      if (names.length > 0 && !this.realm.isLost) this.ask("forget", names, isStarved);
     }
   }
 

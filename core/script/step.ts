@@ -12,14 +12,15 @@ export class TaskStep implements Step {
   readonly children = new Set<Promise<unknown>>();
   messages = 0;
   private readonly controller = new AbortController();
-  readonly signal = this.controller.signal;
+  readonly signal: AbortSignal = this.controller.signal;
   private readonly cancel = (): void => this.controller.abort();
   private printed = "";
   private dropped = 0;
 
   constructor(
     readonly task: TaskRun,
-    private readonly outer: AbortSignal,
+    /** Its task's signal. */
+    readonly outer: AbortSignal,
     readonly maxTokens: number,
   ) {
     setMaxListeners(0, this.signal);

@@ -29,8 +29,10 @@ export async function runTask(
   allowance?: Allowance,
 ): Promise<unknown> {
   const step = currentStep.getStore();
-  const parent = step instanceof TaskStep ? step : undefined;
-  if (parent?.signal.aborted) throw new ScriptError("cancelled", "The step that called this task is over.");
+  const caller = step instanceof TaskStep ? step : undefined;
+  if (caller?.outer.aborted) throw new ScriptError("cancelled", "The task that called this one was cancelled.");
+  // A timer or a server that an exposed function started can outlive the step.
+  const parent = caller?.signal.aborted ? undefined : caller;
   const task = new TaskRun(profile, definition, parent, allowance);
   if (task.chain().length > MOST_NESTING) {
     throw new ScriptError("stack", `Tasks are nested ${MOST_NESTING} deep already. Do this part without another.`);

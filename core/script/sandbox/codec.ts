@@ -16,13 +16,14 @@ export interface Codec {
 
 /**
  * Values as JSON: a table of shallow bodies, the tags of those that are more than they look, and the links between
- * them. Being flat, it keeps cycles and shared parts, needs no recursion, and leaves plain rows to the native parser.
+ * them (parent, key, child, and how many items and children follow on in step).
+ * Being flat, it keeps cycles and shared parts, needs no recursion, and leaves plain rows to the native parser.
  *
  * The sandbox runs this function's own text, so it must use nothing from outside itself.
  */
 export function createCodec(foreign: Foreign): Codec {
   type Body = Record<string | number, unknown>;
-  const { getPrototypeOf, keys, hasOwn } = Object;
+  const { getPrototypeOf, keys, values: valuesOf, hasOwn, prototype: plain } = Object;
   const { isArray } = Array;
   const { parse, stringify } = JSON;
   const views = new Map<string, { from(items: never): unknown }>(
@@ -53,6 +54,12 @@ export function createCodec(foreign: Foreign): Codec {
     const links: (number | string)[] = [];
     const seen = new Map<unknown, number>();
     const add = (value: unknown, holder?: object): number => {
+      // The common case, with the fewest instructions: the sandbox's interpreter pays for each.
+      if (typeof value === "object" && getPrototypeOf(value) === plain && !seen.has(value)) {
+        foreign.guard?.(value as object);
+        seen.set(value, bodies.length);
+        return bodies.push(value) - 1;
+      }
       const type = typeof value;
       const known = type === "function" ? undefined : seen.get(value);
       if (known !== undefined) return known;
@@ -71,18 +78,28 @@ export function createCodec(foreign: Foreign): Codec {
     };
     for (let id = 0; id < bodies.length; id++) {
       const body = bodies[id] as Body;
-      const names = isArray(body) ? undefined : keys(body);
-      const length = names ? names.length : (body.length as number);
-      // An inherited toJSON would speak for the body, so such a body is always copied.
-      let copy = body.toJSON === undefined ? undefined : ((names ? { ...body } : Array.from(body as never)) as Body);
+      const isList = isArray(body);
+      const items = isList ? (body as unknown[]) : valuesOf(body);
+      const { length } = items;
+      let names: string[] | undefined;
+      let copy: Body | undefined;
+      // An inherited toJSON would speak for the body.
+      if (body.toJSON !== undefined) copy = (isList ? [...items] : { ...body }) as Body;
+      let following: number | undefined;
+      let last = -1;
       for (let index = 0; index < length; index++) {
-        const key = names ? (names[index] as string) : index;
-        const item = body[key];
+        const item = items[index];
         if (typeof item === "string" || typeof item === "boolean" || item === null) continue;
         if (typeof item === "number" && item - item === 0 && (item !== 0 || 1 / item > 0)) continue;
-        copy ??= (names ? { ...body } : Array.from(body as never)) as Body;
+        copy ??= (isList ? [...items] : { ...body }) as Body;
+        if (!isList) names ??= keys(body);
+        const key = names ? (names[index] as string) : index;
+        const child = add(item, names && body);
         copy[key] = 0;
-        links.push(id, key, add(item, names && body));
+        if (isList && child - index === following && last === index - 1) (links[links.length - 1] as number)++;
+        else links.push(id, key, child, 1);
+        following = child - index;
+        last = index;
       }
       if (copy) bodies[id] = copy;
     }
@@ -112,14 +129,19 @@ export function createCodec(foreign: Foreign): Codec {
     const count = bodies.length;
     const at = (id: unknown): number => (typeof id === "number" && id >>> 0 === id && id < count ? id : malformed());
     const values: unknown[] = bodies.slice();
-    const link = (isWanted?: (child: number) => boolean): void => {
-      for (let index = 0; index < links.length; index += 3) {
-        const child = at(links[index + 2]);
-        if (isWanted && !isWanted(child)) continue;
+    const link = (only?: Set<number>): void => {
+      for (let index = 0; index < links.length; index += 4) {
         const body = bodies[at(links[index])] as Body;
-        const key = links[index + 1];
-        if (typeof key !== (isArray(body) ? "number" : "string") || !hasOwn(body, key as string)) malformed();
-        body[key as string] = values[child];
+        const key = links[index + 1] as number;
+        const child = at(links[index + 2]);
+        const run = at(links[index + 3]);
+        const isList = isArray(body);
+        if (typeof key !== (isList ? "number" : "string") || !hasOwn(body, key) || child + run > count) malformed();
+        if (isList && key + run > body.length) malformed();
+        if (!isList && (!only || only.has(child))) body[key] = values[child];
+        for (let offset = 0; isList && offset < run; offset++) {
+          if (!only || only.has(child + offset)) body[key + offset] = values[child + offset];
+        }
       }
     };
     const each = (act: (id: number, tag: string, body: unknown[]) => void): void => {
@@ -136,7 +158,7 @@ export function createCodec(foreign: Foreign): Codec {
       values[id] = build(tag, body);
       primitives.add(id);
     });
-    if (primitives.size > 0) link((child) => primitives.has(child));
+    if (primitives.size > 0) link(primitives);
     each((id, tag, body) => {
       if (!primitives.has(id)) values[id] = build(tag, body);
     });

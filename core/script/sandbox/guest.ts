@@ -140,8 +140,12 @@ export function startGuest(
       const scope = enter(task);
       characters = room;
       variables.declare(scope, names, tasks.get(task)?.prompt ?? "");
-      const value = await program(scope)();
-      if (value !== undefined) print(value);
+      try {
+        const value = await program(scope)();
+        if (value !== undefined) print(value);
+      } finally {
+        variables.forget(scope, names, false);
+      }
     },
     forget: (task: number, names: string[], all: boolean): void => variables.forget(enter(task), names, all),
     close(task: number, isKept: boolean): void {

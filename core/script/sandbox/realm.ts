@@ -127,6 +127,7 @@ export class Realm {
         if (error) reject(error);
         else resolve();
       };
+      if (step?.signal.aborted) cancel();
     }).then(() => resultOf(activity.answer as Answer));
   }
 

@@ -1,0 +1,56 @@
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { jupyterEnvironment, PYTHON } from "../scripts/jupyter.mjs";
+import { checkout, put, scratch, serve, start } from "./support/harness.js";
+import { js } from "./support/script.js";
+
+const RUNNER = `
+import nbclient, nbformat
+print(nbformat.writes(nbclient.execute(nbformat.read("script_agent.ipynb", 4)), split_lines=False))
+`;
+
+test("the second notebook runs from top to bottom on a tslab kernel", { timeout: 180_000 }, async () => {
+  const shipped = JSON.parse(readFileSync(join(checkout, "script_agent.ipynb"), "utf8"));
+  expect(shipped.cells.flatMap(({ outputs = [] }) => outputs)).toEqual([]);
+  const server = await serve([
+    js(`const rows = input.filter((row) => row.name.trim()).map(({ name, joined, spent }) =>
+      ({ name: name.trim(), joined: new Date(joined), spent: Number(spent.replace(/[$,]/g, "")) })); done(rows)`),
+    js("done((a: string, b: string) => a.length - b.length)"),
+    js('await review("We are a shop that mends many kinds of bicycle")'),
+    js('done({ approved: false, advice: "Shorter" })'),
+    js('const slogan = "Ride in, ride on"; if ((await review(slogan)).approved) done(slogan)'),
+    js('done({ approved: true, advice: "Keep it" })'),
+  ]);
+  const env = { ...jupyterEnvironment(), PYTHONUTF8: "1", LLM_BASE_URL: server.url, BRIEFSMITH_HOME: scratch() };
+  const { stdout } = await promisify(execFile)(PYTHON, ["-c", RUNNER], { cwd: checkout, env });
+  const plain = ({ text, data }) => text ?? data["text/html"].replace(/<style>.*?<\/style>|<[^>]*>/gs, "");
+  const out = Object.fromEntries(
+    JSON.parse(stdout).cells.map(({ id, outputs = [] }) => [id, outputs.map(plain).join()]),
+  );
+
+  expect(out.clean).toMatch(/^verified.*'Ada Okafor'.*2021-03-04T.*1200\.5/s);
+  expect(out.sort).toMatch(/\(a, b\) => a\.length - b\.length.*'Chen Wei'.*'Ada Okafor'.*'Bo Lindqvist'/s);
+  expect(out.team).toMatch(/Ride in, ride on\n$/);
+  expect(out.team).not.toContain("cannot be read");
+  expect(out.view).toMatch(/^writer.*critic.*Shorter.*critic.*Keep it.*analyst.*rows/s);
+});
+
+test("the sandbox is not loaded until a task runs", async () => {
+  const folder = put(scratch(), {
+    "hooks.mjs": `export function resolve(name, context, next) {
+      if (/quickjs|sucrase|sandbox\\/realm/.test(name)) throw new Error("loaded");
+      return next(name, context);
+    }`,
+    "main.mjs": `import { register } from "node:module";
+      register("./hooks.mjs", import.meta.url);
+      const { ScriptAgent, ScriptState, z } = await import(process.argv[2]);
+      const task = new ScriptAgent(undefined, { state: new ScriptState() }).task({ description: "Do", output: z.null() });
+      console.log("ready", await task().catch((error) => error.message));`,
+  });
+  const library = new URL("../dist/index.js", import.meta.url).href;
+  const { exited } = start([library], { program: join(folder, "main.mjs"), env: { BRIEFSMITH_HOME: folder } });
+  expect(await exited).toMatchObject({ code: 0, stdout: "ready loaded\n" });
+});
