@@ -1,4 +1,4 @@
-import type { ToolSpec } from "../../tools/tool.js";
+import type { JsonSchema, ToolSpec } from "../../tools/tool.js";
 import type { ToolCall } from "../model/model.js";
 import { callOf, type FoundCalls, reasoningOf, type ToolFormat, typedValue } from "./format.js";
 import { isQuoted } from "./quoted.js";
@@ -9,29 +9,7 @@ const ATTRIBUTE = /([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>/]+(?:\/[^\s"'>
 export const textFormat: ToolFormat = {
   system(text, tools) {
     if (tools.length === 0) return text;
-    const lines = tools.map((tool) => {
-      const { properties = {}, required = [] } = tool.parameters;
-      const sample = Object.fromEntries(required.map((name) => [name, name.toUpperCase()]));
-      const describe = ([name, { type, description, enum: choices }]: (typeof fields)[number]): string =>
-        name +
-        (choices
-          ? `=${choices.join("|")}`
-          : type === "boolean"
-            ? "=true"
-            : /array|object/.test(type ?? "")
-              ? ` as JSON ${JSON.stringify(properties[name])}`
-              : "") +
-        (description ? ` (${description})` : "");
-      const fields = Object.entries(properties);
-      const optional = fields.filter(([name]) => !required.includes(name)).map(describe);
-      const detailed = fields
-        .filter(([name]) => required.includes(name))
-        .map(describe)
-        .filter((line) => !required.includes(line));
-      const notes = [tool.description, ...detailed, ...(optional.length ? [`optional: ${optional.join(", ")}`] : [])];
-      return `${spell(tool, sample).replaceAll("\n", "")} ${notes.join("; ")}`;
-    });
-    return `${text}\n\nTo use a tool, write its tag, then wait for the result:\n${lines.join("\n")}`.trimStart();
+    return `${text}\n\nTo use a tool, write its tag, then wait for the result:\n${tools.map(describeTool).join("\n")}`.trimStart();
   },
   declare: () => [],
   render(message, tools) {
@@ -49,6 +27,25 @@ export const textFormat: ToolFormat = {
   },
   parse: parseTags,
 };
+
+/** A sample call, then whatever that does not show. */
+function describeTool(tool: ToolSpec): string {
+  const { properties = {}, required = [] } = tool.parameters;
+  const sample = spell(tool, Object.fromEntries(required.map((name) => [name, name.toUpperCase()])));
+  const details = required.flatMap((name) => (detailOf(properties[name]) ? name + detailOf(properties[name]) : []));
+  const optional = Object.entries(properties).flatMap(([name, schema]) =>
+    required.includes(name) ? [] : name + detailOf(schema),
+  );
+  const notes = [tool.description, ...details, ...(optional.length ? [`optional: ${optional.join(", ")}`] : [])];
+  return `${sample.replaceAll("\n", "")} ${notes.join("; ")}`;
+}
+
+function detailOf({ description, ...schema }: JsonSchema = {}): string {
+  const note = description ? ` (${description})` : "";
+  if (schema.enum) return `=${schema.enum.join("|")}${note}`;
+  if (schema.type === "array" || schema.type === "object") return ` as JSON ${JSON.stringify(schema)}${note}`;
+  return schema.type === "boolean" ? `=true${note}` : note;
+}
 
 /** The required arguments that go between the tags. A path reads better as an attribute. */
 function bodyArguments({ parameters: { required = [], properties = {} } }: ToolSpec): string[] {

@@ -1,22 +1,19 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { statIfPresent } from "../../helpers/checkpoints/scan.js";
-import { readVersion } from "../../helpers/checkpoints/version.js";
 import { UsageError } from "../../helpers/errors.js";
-import { isInside } from "../../helpers/paths.js";
 import { CoderAgent } from "../agent.js";
-import { withoutTimings } from "../calls.js";
 import { type LLMConfig, withSettings } from "../config.js";
 import type { RunOptions } from "../conversation.js";
 import type { AgentEvent, EventOf, LoggedEvent } from "../events.js";
-import type { Reply } from "../model/model.js";
+import type { ModelInfo, Reply } from "../model/model.js";
 import { ReplayedModel } from "../model/replayed.js";
 import type { Outcome } from "../outcome.js";
 import { isEmptyFolder } from "../project/folder.js";
 import type { Consent } from "../project/permissions.js";
+import { compareFiles, compareSteps, type Difference } from "./compare.js";
 import { findSession, readEvents, type SessionRef } from "./read.js";
-import { type Step, stepsOf } from "./sessions.js";
+import { stepsOf } from "./sessions.js";
 
 const TASK_SETTINGS =
   /^(skills|check|nogo|strategy|keep_last_messages|thinking|tool_format|review_rounds|(max|plan)_\w+)$/;
@@ -24,8 +21,7 @@ const TASK_SETTINGS =
 export interface ReplayResult {
   /** Of the last task, as replayed. */
   outcome: Outcome;
-  /** Each step that had another result than in the record. */
-  differences: { step: number; what: string; recorded: string; replayed: string }[];
+  differences: Difference[];
   /** The files that did not come out as recorded. */
   files_differing: string[];
 }
@@ -48,18 +44,9 @@ export async function replaySession(
   const recordedTask = Object.entries(first.settings).filter(([name]) => TASK_SETTINGS.test(name));
   const task = { ...Object.fromEntries(recordedTask), max_steps: stepsFor(first) };
   const { protect } = first.settings;
-  const heard: AgentEvent[] = [];
-  let running = 0;
-  let stop = new AbortController();
-  const replayed = new ReplayedModel(model.info, async () => {
-    // The record stops here for one context. Others that run beside it may have more.
-    for (let seen = -1; seen !== heard.length || running > 0; await sleep(20)) seen = heard.length;
-    stop.abort();
-  });
-  const agent = new CoderAgent(withSettings(config, { ...task, protect: [...config.protect, ...protect] }), {
-    ...options,
-    model: replayed,
-  });
+  const player = new Player(model.info, options);
+  const settings = withSettings(config, { ...task, protect: [...config.protect, ...protect] });
+  const agent = new CoderAgent(settings, { ...options, model: player.model });
   const moved = (text: string): string => text.replaceAll(recordedRoot, agent.workspace.root);
   await agent.open(first.brief);
 
@@ -69,31 +56,59 @@ export async function replaySession(
     if (start.type === "undo") agent.undo();
     if (start.type === "tool_call") await agent.runTool(start.name, start.input as object, options);
     if (start.type !== "run_start") continue;
-    stop = new AbortController();
-    replayed.load(withChildren(rest, dirname(folder)), (reply) => relocate(reply, moved));
-    const end = rest.find((event) => event.type === "run_end");
-    const ranOn = rest.some((event) => event.type === "stage" && event.child);
-    let callsLeft = ranOn || (end && end.outcome.status !== "cancelled") ? Infinity : rest.filter(isModelsCall).length;
-    const onEvent = (event: AgentEvent): void => {
-      heard.push(event);
-      options.onEvent?.(event);
-      if (isModelsCall(event)) callsLeft--;
-      if (event.type.startsWith("tool_") && "name" in event && event.name !== "delegate")
-        running += event.type === "tool_call" ? 1 : -1;
-      if (event.type === "tool_result" && callsLeft <= 0 && replayed.isSpent) stop.abort();
-    };
-    const run = { onEvent, signal: AbortSignal.any([stop.signal, ...(options.signal ? [options.signal] : [])]) };
-    const most = { max_steps: stepsFor(start) };
+    player.model.load(withChildren(rest, dirname(folder)), (reply) => relocate(reply, moved));
+    const run = player.follow(rest);
     outcome = await (start.resumed
-      ? agent.resume(agent.session, { ...run, ...most })
+      ? agent.resume(agent.session, { ...run, max_steps: stepsFor(start) })
       : agent.followUp(start.brief, run));
   }
+  const { heard } = player;
   if (!outcome) throw new UsageError(`Session ${session} holds no task.`);
   return {
     outcome,
     differences: compareSteps(stepsOf(recorded), stepsOf(heard as LoggedEvent[]), moved),
     files_differing: compareFiles(recorded, heard, agent.workspace.root),
   };
+}
+
+/** Listens to a replay, and cancels each run at the point where its record stops. */
+class Player {
+  readonly model: ReplayedModel;
+  readonly heard: AgentEvent[] = [];
+  private stop = new AbortController();
+  private toolsRunning = 0;
+
+  constructor(
+    info: ModelInfo,
+    private readonly options: RunOptions,
+  ) {
+    this.model = new ReplayedModel(info, async () => {
+      // The record stops here for one context. Others that run beside it may have more.
+      for (let seen = -1; seen !== this.heard.length || this.toolsRunning > 0; await sleep(20))
+        seen = this.heard.length;
+      this.stop.abort();
+    });
+  }
+
+  /** The options for the next run, given its recorded events. */
+  follow(recorded: readonly LoggedEvent[]): RunOptions {
+    const { signal, onEvent } = this.options;
+    const ranToItsEnd = recorded.some((event) => event.type === "run_end" && event.outcome.status !== "cancelled");
+    let callsLeft = ranToItsEnd ? Infinity : recorded.filter(isModelsCall).length;
+    this.stop = new AbortController();
+    return {
+      signal: AbortSignal.any([this.stop.signal, ...(signal ? [signal] : [])]),
+      onEvent: (event) => {
+        this.heard.push(event);
+        onEvent?.(event);
+        if (isModelsCall(event)) callsLeft--;
+        if (event.type !== "tool_call" && event.type !== "tool_result") return;
+        // A child agent that has run out of record is waiting for us.
+        if (event.name !== "delegate") this.toolsRunning += event.type === "tool_call" ? 1 : -1;
+        if (event.type === "tool_result" && callsLeft <= 0 && this.model.isSpent) this.stop.abort();
+      },
+    };
+  }
 }
 
 /** Subtasks that run at once reach the step cap in no fixed order, so there the record alone says where to stop. */
@@ -143,57 +158,4 @@ function relocate(reply: Reply, moved: (text: string) => string): Reply {
     content: moved(reply.content),
     calls: reply.calls.map((call) => ({ ...call, arguments: moved(call.arguments) })),
   };
-}
-
-function compareSteps(
-  recorded: Step[],
-  replayed: Step[],
-  moved: (text: string) => string,
-): ReplayResult["differences"] {
-  const results = (steps: Step[]): Map<string, { step: number; what: string; text: string }> => {
-    const counts = new Map<string | undefined, number>();
-    const entries = steps.flatMap(({ step, thread, calls, events }) =>
-      [
-        ...calls
-          .filter(({ name }) => name !== "summarize_history")
-          .map(({ name, result }) => ({ what: name, text: result?.output ?? "" })),
-        ...events.flatMap((event) =>
-          event.type === "check" ? { what: "check", text: event.result.passed ? "passed" : "failed" } : [],
-        ),
-      ].map((result) => {
-        counts.set(thread, (counts.get(thread) ?? 0) + 1);
-        return [`${thread} ${counts.get(thread)}`, { step, ...result }] as const;
-      }),
-    );
-    return new Map(entries);
-  };
-  const now = results(replayed);
-  const own = recorded.map((step) => ({ ...step, calls: step.calls.filter(({ byUser }) => !byUser) }));
-  return [...results(own)].flatMap(([key, { step, what, text }]) => {
-    const again = now.get(key)?.text ?? "(not reached)";
-    return withoutTimings(moved(text)) === withoutTimings(again) ? [] : { step, what, recorded: text, replayed: again };
-  });
-}
-
-/** Each task's files are compared as that task left them, since later ones and undos change them again. */
-function compareFiles(recorded: readonly AgentEvent[], replayed: readonly AgentEvent[], root: string): string[] {
-  const ends = (events: readonly AgentEvent[]): (Record<string, string | null> | undefined)[] => {
-    const found: (Record<string, string | null> | undefined)[] = [];
-    for (const event of events) {
-      if (event.type === "run_start") found.push(undefined);
-      if (event.type === "run_end") found[found.length - 1] = event.hashes;
-    }
-    return found;
-  };
-  const onDisk = (path: string): string | null => {
-    const stats = isInside(root, join(root, path)) ? statIfPresent(join(root, path)) : undefined;
-    return stats ? readVersion(join(root, path), stats).hash : null;
-  };
-  const now = ends(replayed);
-  const differing = ends(recorded).flatMap((then, run) =>
-    Object.keys({ ...then, ...(then && now[run]) }).filter(
-      (path) => then?.[path] !== (path in (now[run] ?? {}) ? now[run]?.[path] : onDisk(path)),
-    ),
-  );
-  return [...new Set(differing)].sort();
 }
