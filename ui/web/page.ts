@@ -79,7 +79,7 @@ function composerView(config: LLMConfig): Html {
 <div id="box"><textarea id="brief" rows="2" aria-label="Brief" autofocus></textarea>
 <div id="skills" role="group" aria-label="Skills">${skills}</div>
 <div id="actions"><select id="strategy" aria-label="Strategy">${strategies}</select><small id="hint" role="status"></small>
-<button type="button" id="resume" hidden>Resume</button><button type="button" id="cancel" hidden>Cancel</button><button id="send">Build</button></div></div></form>`;
+<button type="button" id="resume" hidden>Resume</button><button type="button" id="cancel" hidden>Cancel</button><button id="send" disabled>Build</button></div></div></form>`;
 }
 
 /**

@@ -37,6 +37,7 @@ main, #files, #preview, #sessions { display: none; flex-direction: column; }
 body:not([data-state="new"]) #welcome { display: none; }
 #rows > .bs-brief { padding: 8px 12px; border-left: 3px solid var(--accent); border-radius: 0 6px 6px 0; background: color-mix(in srgb, var(--accent) 9%, transparent); }
 #live .bs-rows:empty { display: none; }
+#live .bs-thread:has(.bs-step) + .bs-thread > .bs-tag { display: none; + div { grid-column: 2; } }
 #live .bs-step { margin-top: 0; border-top: 0; > .bs-gauge { display: none; } }
 
 #box { border: 1px solid var(--rule); border-radius: 12px; box-shadow: 0 2px 10px #0000000d; &:has(#brief:focus) { border-color: var(--accent); } }
@@ -68,7 +69,9 @@ body:not([data-state="new"]) #welcome { display: none; }
   body.bs.bs .bs-thread { display: block; margin-top: 4px; padding-left: 8px; border-left: 2px solid var(--rule); }
   body.bs.bs .bs-gauge > span { width: 40px; }
   #hint { flex-basis: 0; opacity: 0; }
-  #brief { font-size: 16px; }
+  #brief { min-height: 0; font-size: 16px; }
+  #skills { flex-wrap: nowrap; white-space: nowrap; }
+  body.bs.bs .bs-thread .bs-step { margin-top: 0; border-top: 0; }
 }
 @media (width >= 820px) {
   body.bs.bs { grid-template: "head nav" auto "list main" minmax(0, 1fr) / 15rem minmax(0, 1fr); }
@@ -79,6 +82,7 @@ body:not([data-state="new"]) #welcome { display: none; }
 @media (width >= 1200px) {
   body.bs.bs { grid-template: "head main" auto "list main" minmax(0, 1fr) / 15rem minmax(0, 1fr); }
   body.bs.bs.has-folder { grid-template: "head main nav" auto "list main side" minmax(0, 1fr) / 15rem minmax(0, 3fr) minmax(0, 2fr); }
+  body.bs.bs.has-folder[data-side="preview"] { grid-template-columns: 15rem minmax(28rem, 2fr) minmax(0, 3fr); }
   body main { display: flex; }
   #files, #preview { grid-area: side; }
   nav, #files, #preview { border-left: 1px solid var(--rule); }

@@ -13,6 +13,7 @@ export async function startApp(parts: Parts): Promise<void> {
   const layout = parts.createLayout(tab, () => {
     follow();
     void files.refresh();
+    if (tab.state.pane === "sessions") void listSessions();
   });
   const composer = parts.createComposer(tab, api, () => {
     isFollowing = true;
@@ -49,7 +50,7 @@ export async function startApp(parts: Parts): Promise<void> {
       filesAt = Date.now();
       void files.refresh();
     }
-    if (hasTurned || (isSettled && pane.rows && !pane.hasMore)) listSessions().catch(() => undefined);
+    if (hasTurned || (isSettled && pane.rows && !pane.hasMore)) void listSessions();
     last = pane;
   }
 
@@ -92,6 +93,8 @@ export async function startApp(parts: Parts): Promise<void> {
     if (scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < 24) isFollowing = true;
     else if (scroll.scrollTop < followedTo) isFollowing = false;
   };
+  new ResizeObserver(follow).observe(scroll);
+  addEventListener("focus", listSessions);
   byId("new").onclick = () => open();
   addEventListener("keydown", (event) => {
     const isTyping = event.target instanceof HTMLTextAreaElement;
@@ -106,7 +109,7 @@ export async function startApp(parts: Parts): Promise<void> {
   document.addEventListener("visibilitychange", () => {
     if (document.hidden) return;
     void sync();
-    listSessions().catch(() => undefined);
+    void listSessions();
   });
   await sync();
 }

@@ -68,7 +68,26 @@ export function createFiles(tab: Tab, api: Api): Files {
     frame.append(iframe);
   };
 
-  byId("reload").onclick = showPreview;
+  const refresh = async (): Promise<void> => {
+    const isPreviewing = byId("preview").checkVisibility();
+    if (!document.body.classList.contains("has-folder") || !(isPreviewing || listing.checkVisibility())) return;
+    if (isStale) {
+      isStale = false;
+      const { id } = tab.state;
+      const pane = await api.get<FilesPane>("/pane/files").catch((error: Error) => explain(listing, error));
+      isStale ||= !pane || tab.state.id !== id;
+      if (!pane || tab.state.id !== id) return;
+      pages = pane.pages;
+      showListing(pane);
+      await showFile(pane.paths.find((path) => path === tab.state.file) ?? pane.paths[0]);
+    }
+    if (isPreviewing && isPreviewStale) showPreview();
+  };
+
+  byId("reload").onclick = () => {
+    isStale = isPreviewStale = true;
+    return refresh();
+  };
   chooser.onchange = () => {
     tab.save({ page: chooser.value });
     showPreview();
@@ -78,20 +97,7 @@ export function createFiles(tab: Tab, api: Api): Files {
       isStale = true;
       isPreviewStale ||= isSettled;
     },
-    async refresh() {
-      const isPreviewing = byId("preview").checkVisibility();
-      if (!document.body.classList.contains("has-folder") || !(isPreviewing || listing.checkVisibility())) return;
-      if (isStale) {
-        isStale = false;
-        const { id } = tab.state;
-        const pane = await api.get<FilesPane>("/pane/files").catch((error: Error) => explain(listing, error));
-        if (!pane || tab.state.id !== id) return;
-        pages = pane.pages;
-        showListing(pane);
-        await showFile(pane.paths.find((path) => path === tab.state.file) ?? pane.paths[0]);
-      }
-      if (isPreviewing && isPreviewStale) showPreview();
-    },
+    refresh,
     clear() {
       [pages, isStale] = [[], true];
       for (const element of [listing, file]) put(element, "");

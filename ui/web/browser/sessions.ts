@@ -8,7 +8,8 @@ export function createSessions(tab: Tab, api: Api, open: (session: number) => vo
   let shown = "";
 
   return async () => {
-    const { markup } = await api.get<{ markup: string }>("/pane/sessions");
+    // If the server is gone, the conversation says so, and the old list stays.
+    const { markup } = await api.get<{ markup: string }>("/pane/sessions").catch(() => ({ markup: shown }));
     const focused = list.querySelector<HTMLElement>(":focus")?.dataset.session;
     if (markup !== shown) list.innerHTML = markup;
     shown = markup;
