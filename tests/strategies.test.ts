@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { listSessions, readRequest, readSession, replaySession } from "../index.js";
-import { call, done, NODE_PROJECT, patch, say, setUp, shell, start, write } from "./support/harness.js";
+import { call, chunk, done, NODE_PROJECT, patch, say, setUp, shell, start, write } from "./support/harness.js";
 import { countRequest } from "./support/qwen.js";
 
 const plan = (subtasks) => call("submit_plan", { subtasks });
@@ -43,7 +43,17 @@ describe("drafts", () => {
   const settings = { check: "python3 a.py | grep -x 2" };
 
   test("a model with no tool training is asked afresh, with no tools, until the check passes", async () => {
-    const lab = await setUp({ replies: [block("print(1)"), say("Hm."), block("print(2)")], routes }, settings);
+    const lab = await setUp(
+      {
+        replies: [
+          { raw: (response) => response.write(chunk({ content: `${block("print(1)").content}\n` })) },
+          say("Hm."),
+          block("print(2)"),
+        ],
+        routes,
+      },
+      settings,
+    );
     expect(await lab.build("Write a.py")).toMatchObject({ status: "verified", usage: { steps: 3 } });
     const [first, , third] = lab.server.requests;
     expect(third.messages).toEqual(first.messages);

@@ -38,6 +38,8 @@ export interface ThreadOptions {
   tools: readonly Tool[];
   /** The program's own note of progress, which survives compaction. */
   progress?(): string;
+  /** Stops a reply as soon as its text holds all that is wanted. */
+  isEnough?(text: string): boolean;
 }
 
 /** One context of the model, kept within the window. */
@@ -195,10 +197,11 @@ export class Thread implements Channel {
     mustCall = false,
   ): Promise<Reply> {
     const { client, temperature } = this.run;
+    const isEnough = purpose === "step" ? this.options.isEnough : undefined;
     const tools = purpose === "step" ? this.prompt.declared : [];
     const [step, maxTokens] = [this.step, Math.max(LEAST_REPLY_TOKENS, Math.floor(most))];
     return client.ask(
-      { thread: this.options.name, step, purpose, messages, tools, mustCall, tokens, maxTokens, temperature },
+      { thread: this.options.name, step, purpose, messages, tools, mustCall, tokens, maxTokens, temperature, isEnough },
       this,
     );
   }

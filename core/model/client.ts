@@ -20,11 +20,14 @@ const BUSY_RETRIES = 9;
 const LONGEST_WAIT_MS = 300_000;
 const REPETITION_RETRIES = 2;
 const HEARTBEAT_MS = 15_000;
+const ENOUGH = Symbol("enough");
 
 export interface Question extends Pick<ModelRequest, "messages" | "tools" | "mustCall" | "maxTokens" | "thread"> {
   step: number;
   purpose: Purpose;
   temperature?: number;
+  /** Stops the reply as soon as its text holds all that is wanted. */
+  isEnough?(text: string): boolean;
   /** The estimated size of the prompt. */
   tokens: number;
 }
@@ -128,6 +131,7 @@ export class ModelClient {
       try {
         const shown = guard.pass(event);
         if (purpose === "step") emit(shown);
+        if (shown.type === "text" && question.isEnough?.(guard.seen.text)) runaway.abort(ENOUGH);
       } catch (error) {
         runaway.abort(error);
       }
@@ -141,6 +145,7 @@ export class ModelClient {
       return record(reply);
     } catch (error) {
       const { text, reasoning, call_delta } = guard.seen;
+      if (runaway.signal.reason === ENOUGH) return record({ content: text, reasoning, calls: [], finish: "stop" });
       if (firstToken) record({ content: text + call_delta, reasoning, calls: [], finish: "length" }, true);
       throw runaway.signal.aborted ? runaway.signal.reason : error;
     } finally {

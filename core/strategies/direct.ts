@@ -48,10 +48,13 @@ async function tryDrafts(job: CodingJob, run: Run): Promise<Ending | undefined> 
 async function draft(job: CodingJob, run: Run, name: string, path: string): Promise<void> {
   const { bench, brief } = job;
   const format = { ...textFormat, system: (text: string) => text };
+  // What follows the code block is explanation, and takes longer than the code.
+  const isEnough = (text: string): boolean =>
+    text.endsWith("\n") && codeBlocksAsWrites(text.replace(/^<think>.*?<\/think>/s, ""), [path]) !== undefined;
   const steps = { left: 1, most: 1 };
   const thread = new Thread(
     { ...run, format, steps },
-    { name, system: job.systemFor(run, ROLE), tools: [writeFile(bench)] },
+    { name, system: job.systemFor(run, ROLE), tools: [writeFile(bench)], isEnough },
   );
   const shown = namedFiles(pathsIn(brief), [], bench).filter((file) => file !== path);
   run.steps.left--;

@@ -16,7 +16,7 @@ import { toolchainPaths } from "./toolchains.js";
 /** Past this, protected paths get no mount of their own; the checkpoint still puts back any change to them. */
 const MAX_READ_ONLY_MOUNTS = 200;
 const NO_NETWORK =
-  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|Network is unreachable|Could not resolve|Couldn't resolve|failure in name resolution|Name or service not known|dial (tcp|udp)/i;
+  /\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH)\b|Network is unreachable|Could not resolve|Couldn't resolve|failure in name resolution|Name or service not known|dial (tcp|udp)/i;
 
 export interface ShellOptions {
   /** With none, commands run unconfined. */

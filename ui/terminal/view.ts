@@ -25,6 +25,7 @@ const PROGRESS_EVERY_MS = 10_000;
 export class TerminalView {
   private readonly screen: Screen;
   private readonly paint: Paint;
+  private readonly asking = new Set<string | undefined>();
   private readonly subjects = new Map<number, string>();
   /** Streamed text that does not make a whole line yet. */
   private pending = { type: "text", text: "" };
@@ -71,6 +72,7 @@ export class TerminalView {
         );
         break;
       case "request":
+        this.asking.add(event.thread);
         Object.assign(
           this.gauge,
           { step: event.step, window: event.window },
@@ -80,6 +82,7 @@ export class TerminalView {
         this.doing(event.purpose === "step" ? "reading" : "summarising");
         break;
       case "reply": {
+        this.asking.delete(event.thread);
         const { prompt_tokens = 0, completion_tokens = 0 } = event.reply.usage ?? {};
         if (event.purpose === "step") this.gauge.tokens = prompt_tokens + completion_tokens;
         this.gauge.speed = tokensPerSecond(event) ?? this.gauge.speed;
@@ -138,8 +141,8 @@ export class TerminalView {
     this.activity.label =
       event.type === "call_delta" ? `calling ${event.name}` : event.type === "text" ? "writing" : "thinking";
     if (event.type !== this.pending.type) this.flush();
-    // Stages may stream at once, so theirs is left to the line that sums each up.
-    if (event.type === "call_delta" || event.thread) return;
+    // The text of stages that run at once would be a jumble, so it is left to the line that sums each up.
+    if (event.type === "call_delta" || this.asking.size > 1) return;
     const lines = (this.pending.text + visible(event.text)).split("\n");
     let text = lines.pop() ?? "";
     const width = this.screen.width - 2;
