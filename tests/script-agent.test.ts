@@ -50,6 +50,7 @@ describe("a task", () => {
     ["a fence closed on the last line", "Here: ```javascript\ndone(1)```"],
     ["a bare fence", "```\ndone(1)\n```\nOutput:\n```\n1\n```"],
     ["two blocks", "```json\n{}\n```\n```ts\nconst one = 1\n```\nThen:\n```ts\ndone(one)\n```\n```\nnot code\n```"],
+    ["blocks that declare the same name", "```js\nlet n = 0\n```\nOr:\n```js\nlet n = 1; done(n)\n```"],
     ["backticks in a string", '```js\ndone("```".length - 2)\n```'],
   ])("reads %s", async (_, reply) => {
     expect(await (await scriptLab([say(reply)])).ask()).toBe(1);

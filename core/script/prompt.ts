@@ -6,6 +6,7 @@ import type { Repl } from "./repl.js";
 import { typeText } from "./schema-text.js";
 import type { TaskDefinition } from "./types.js";
 
+/** It has no example, since a weak model runs the example in place of its task. */
 const RULES = `You do tasks by writing JavaScript. Reply with one \`\`\`js code block. It is run, and you see what it logs. Variables last between replies. There is no import, require or network.
 The task's data is in the variable \`input\`. Finish by calling done(value) with the result.
 dir() lists what you can use. help("name") explains it.`;

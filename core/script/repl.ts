@@ -34,7 +34,7 @@ export class Repl {
   async run(written: string, step: Step, maxTokens: number): Promise<void> {
     const { code, names, captures, lineAt } = compile(written);
     const taken = names.find((name) => this.given.has(name) && !SHADOWABLE.includes(name));
-    if (taken) throw new ScriptError("thrown", `\`${taken}\` already exists. Use it without declaring it.`);
+    if (taken) throw new ScriptError("thrown", `Nothing was run: \`${taken}\` already exists. Do not declare it.`);
     this.realm.noteCaptures(captures);
     const file = `step${this.realm.nextId()}`;
     const args = [this.id, names, Math.floor(maxTokens * PRINTED_CHARACTERS_PER_TOKEN)];

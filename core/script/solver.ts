@@ -105,7 +105,7 @@ export class Solver {
     }
     signal.throwIfAborted();
     if (step.result) problem = await this.judge(step.result.value);
-    this.lastProblem = problem || this.lastProblem;
+    this.lastProblem = problem;
     const advice = this.result ? "Accepted." : "Not finished: call done(value) with the result.";
     const messages = this.ending ? "" : unread(this.task.profile);
     const parts = [step.output.trimEnd(), messages, clip(problem, maxTokens / 2) || advice];

@@ -1,4 +1,4 @@
-import { type AnyNode, parse } from "acorn";
+import { type AnyNode, Parser, type Program } from "acorn";
 import { transform } from "sucrase";
 import { messageOf } from "../../../helpers/errors.js";
 import { shorten } from "../../../helpers/words.js";
@@ -15,6 +15,15 @@ export interface Compiled {
   lineAt(line: number): string;
 }
 
+/** A REPL lets a name be declared again. Where that is an error, below the top level, QuickJS says so. */
+class ReplParser extends Parser {
+  declare raise: (position: number, message: string) => never;
+
+  raiseRecoverable(position: number, message: string): void {
+    if (!message.endsWith("has already been declared")) this.raise(position, message);
+  }
+}
+
 /** Strips types, turns top-level declarations into assignments to the scope, and returns the last expression. */
 export function compile(written: string): Compiled {
   const quote = (line = 0): string => {
@@ -22,10 +31,10 @@ export function compile(written: string): Compiled {
     return text ? `\nin line ${line}: ${shorten(text, 100)}` : "";
   };
   let plain: string;
-  let program: ReturnType<typeof parse>;
+  let program: Program;
   try {
     plain = transform(written, { transforms: ["typescript"], disableESTransforms: true }).code;
-    program = parse(plain, {
+    program = ReplParser.parse(plain, {
       ecmaVersion: "latest",
       allowReturnOutsideFunction: true,
       allowAwaitOutsideFunction: true,
