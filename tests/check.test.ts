@@ -61,6 +61,12 @@ test("a claim of a change that was not made is put to the model, once", async ()
   expect(lab.lastSent()).toContain("No file has changed");
 });
 
+test("a file that the brief asks for and that is missing is put to the model, and to the user", async () => {
+  const lab = await setUp([write("other.py", ""), done, done]);
+  expect((await lab.build("Write count.py, which counts")).reason).toMatch(/^count.py was not written/);
+  expect(lab.lastSent()).toBe("count.py does not exist. Write it.");
+});
+
 test("a check whose program does not exist is not the model's problem", async () => {
   const lab = await setUp([write("a", "a"), done], { check: "pytset -q" });
   expect(await lab.build()).toMatchObject({ status: "failed", reason: expect.stringContaining("no command pytset") });

@@ -61,7 +61,9 @@ export class CodingJob implements Job<string> {
     }
     thread.requireRoom(this.brief);
     await this.project.start(this.bench);
-    return (await STRATEGIES[this.project.config.strategy]())(this, run);
+    const ending = await (await STRATEGIES[this.project.config.strategy]())(this, run);
+    const missing = ending.status === "unverified" && this.missingFile();
+    return missing ? { ...ending, reason: `${missing} was not written. ${ending.reason}` } : ending;
   }
 
   /** Works on the whole brief in one context, until the check is satisfied. */
@@ -118,21 +120,25 @@ export class CodingJob implements Job<string> {
     return Object.fromEntries(this.bench.checkpoint.files().map(({ path, after }) => [path, after?.hash ?? null]));
   }
 
-  /** A model that shows or claims a change, and has made none, is told so once. */
+  /** With nothing to check it, an answer can still be plainly wrong. The model is told so, once. */
   private doubt(answer: string, thread: Thread): Feedback | undefined {
-    if (
-      this.hasDoubted ||
-      this.task.is_new ||
-      this.files().length > 0 ||
-      QUESTION.test(this.brief) ||
-      !CLAIM.test(answer)
-    )
-      return undefined;
+    if (this.hasDoubted || QUESTION.test(this.brief)) return undefined;
+    const isUnchanged = this.files().length === 0;
+    const missing = this.missingFile();
+    let feedback: string | undefined;
+    if (isUnchanged && !this.task.is_new && CLAIM.test(answer)) {
+      feedback = "No file has changed. Make the change with write_file or patch_file, or say that none is needed.";
+    } else if (!isUnchanged && missing && !this.task.check) feedback = `${missing} does not exist. Write it.`;
+    if (!feedback) return undefined;
     this.hasDoubted = true;
-    thread.notice("retry", "The reply speaks of a change, but no file has changed. The model was told.");
-    return {
-      feedback: "No file has changed. Make the change with write_file or patch_file, or say that none is needed.",
-    };
+    thread.notice("retry", `${feedback.split(/(?<=\.) /)[0]} The model was told.`);
+    return { feedback };
+  }
+
+  /** The file that the brief opens by asking for, if there is still none of that name. */
+  private missingFile(): string | undefined {
+    const [path] = newFilesIn(/^\W*(?:write|create) (\S+)/i.exec(this.brief)?.[1] ?? "", this.bench);
+    return this.files().some((file) => file.endsWith(`/${path}`)) ? undefined : path;
   }
 
   files(): string[] {
