@@ -26,7 +26,7 @@ const TOOL_SPEC: ToolSpec = {
 
 /** Has the model work at one task in the one loop, until its code calls `done` with a value that is accepted. */
 export class Solver {
-  result: { value: unknown } | undefined;
+  private result: { value: unknown } | undefined;
   private repl!: Repl;
   private briefing!: Briefing;
   private ending: Ending | undefined;
@@ -51,6 +51,16 @@ export class Solver {
     } finally {
       if (options.state) this.repl.close(holdsFunction(this.result?.value));
     }
+  }
+
+  /**
+   * Gives the result away. A state's sandbox holds this object for as long as the host holds a returned function, so
+   * keeping that function here would be a cycle that neither side's collector can see.
+   */
+  takeResult(): unknown {
+    const { result } = this;
+    this.result = undefined;
+    return result?.value;
   }
 
   private async loop(run: Run): Promise<Ending> {

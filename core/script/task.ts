@@ -96,7 +96,7 @@ export class TaskRun {
       const outcome = await conversation.perform(job, { signal, onEvent });
       if (outcome.status === "cancelled") throw new ScriptError("cancelled", "The task was cancelled.");
       if (outcome.status === "failed") throw new ScriptError("failed", outcome.reason);
-      return solver.result?.value;
+      return solver.takeResult();
     } catch (error) {
       if (error instanceof ScriptError) error.session ??= record.session;
       throw error;
