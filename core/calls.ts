@@ -107,8 +107,7 @@ export class CallRunner {
     this.repeats = this.recent.includes(signature) ? this.repeats + 1 : 0;
     this.recent = [...this.recent.slice(1 - REMEMBERED_CALLS), signature];
     if (this.repeats !== HINT_AT) return result;
-    const hint =
-      "You already made this call and got this result. Do something different, or reply with no call if you are done.";
+    const hint = "You already made this call and got this result. Do something different, or finish if you are done.";
     return { ...result, output: `${result.output}\n[${hint}]` };
   }
 }

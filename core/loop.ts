@@ -115,7 +115,7 @@ async function recover(reply: Reply, thread: Thread): Promise<string | undefined
   if (onlyThought && client.stopThinking("The reply held only thinking", thread)) return undefined;
   if (reply.finish !== "length") {
     thread.notice("retry", "The reply was empty. Asking again.");
-    return "Your reply was empty. Call a tool, or give your final answer.";
+    return "Your reply was empty. Go on with the task, or finish it.";
   }
   thread.notice("retry", "The reply was cut off, and none of it was run. Asking again.");
   const wasLong = (reply.usage?.completion_tokens ?? 0) >= client.window / 4;

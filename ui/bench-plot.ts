@@ -7,10 +7,15 @@ export function benchPlot(runs: readonly RunSummary[]): string {
   const most = Math.min(1, Math.ceil(Math.max(...runs.map(({ interval }) => interval[1])) * 10) / 10);
   const x = (share: number): string => (LEFT + (WIDTH * share) / most).toFixed(1);
   const bottom = 40 + runs.length * ROW;
-  const escaped = (text: string): string => text.slice(0, 28).replace(/\p{Cc}/gu, "").replace(/[<>&]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  const escaped = (text: string): string =>
+    text
+      .slice(0, 28)
+      .replace(/\p{Cc}/gu, "")
+      .replace(/[<>&]/g, (mark) => `&#${mark.charCodeAt(0)};`);
   const ticks = [0, 1, 2, 3, 4, 5].map((tick) => (most * tick) / 5);
   const grid = ticks.map(
-    (share) => `<path d="M${x(share)} 34V${bottom}" stroke="#ddd"/><text x="${x(share)}" y="${bottom + 16}" text-anchor="middle">${Math.round(share * 100)}%</text>`,
+    (share) =>
+      `<path d="M${x(share)} 34V${bottom}" stroke="#ddd"/><text x="${x(share)}" y="${bottom + 16}" text-anchor="middle">${Math.round(share * 100)}%</text>`,
   );
   const rows = runs.map(({ label, solved, tasks, interval: [low, high] }, index) => {
     const y = 52 + index * ROW;
