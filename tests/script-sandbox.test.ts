@@ -190,3 +190,20 @@ describe("values", () => {
     );
   });
 });
+
+test("members holds when a method hands its object back, and fields stay live", async () => {
+  class Account {
+    balance = 1;
+    add(amount, then) {
+      this.balance += amount;
+      then?.(this);
+      return { account: this };
+    }
+    close() {}
+  }
+  const code =
+    "let seen; const { account: again } = account.add(1, (it) => { seen = it; }); done([account.balance, typeof again.close, typeof seen.close])";
+  const lab = await scriptLab([js(code)]);
+  lab.agent.expose("account", new Account(), { members: ["add", "balance"] });
+  expect(await lab.ask()).toEqual([2, "undefined", "undefined"]);
+});

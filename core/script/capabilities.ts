@@ -2,7 +2,7 @@ import { UsageError, unknownName } from "../../helpers/errors.js";
 import { workspaceSpecs } from "../../tools/index.js";
 import { CoderAgent } from "../agent.js";
 import { definitions } from "./profile.js";
-import { signature, signatures } from "./sandbox/host-objects.js";
+import { narrowings, signature, signatures } from "./sandbox/host-objects.js";
 import { currentStep } from "./sandbox/realm.js";
 import { typeText } from "./schema-text.js";
 import type { Capability } from "./types.js";
@@ -29,19 +29,28 @@ export function offerOf(name: string, capability: Capability): Offer {
     signatures.set(value as object, `async (${input}): ${typeText(task.output, "output")}`);
   }
   if (value instanceof CoderAgent) return { ...about, ...toolsOf(value, members) };
-  return { ...about, value: members ? pick(name, Object(value), members) : value };
+  return { ...about, value: members ? narrow(name, Object(value), members) : value };
 }
 
-function pick(name: string, source: Record<string, unknown>, members: readonly string[]): object {
-  const entries = members.map((member) => {
+/** A stand-in with only the chosen members, whose fields are read when they are asked for. */
+function narrow(name: string, source: Record<string, unknown>, members: readonly string[]): object {
+  const view = Object.create({ constructor: { name: source.constructor?.name } }) as object;
+  for (const member of members) {
     if (!(member in source)) throw new UsageError(`${name} has no member "${member}". Check its members option.`);
     const value = source[member];
-    if (typeof value !== "function" || definitions.has(value)) return [member, value];
-    const bound = (...args: unknown[]): unknown => Reflect.apply(value, source, args);
-    signatures.set(bound, signature(value));
-    return [member, bound];
-  });
-  return Object.fromEntries(entries);
+    if (typeof value !== "function") Object.defineProperty(view, member, { get: () => source[member] });
+    else if (definitions.has(value)) Object.defineProperty(view, member, { value });
+    else {
+      const bound = (...args: unknown[]): unknown => {
+        const result: unknown = Reflect.apply(value, source, args);
+        return result === source ? view : result;
+      };
+      signatures.set(bound, signature(value));
+      Object.defineProperty(view, member, { value: bound });
+    }
+  }
+  narrowings.set(view, source);
+  return view;
 }
 
 /** Each call goes through `runTool`, and so keeps the workspace's sandbox, policy, checkpoints and log. */

@@ -12,7 +12,7 @@ export const { signature, signatureIn, signatures } = createRenderer();
 let forbidden: Set<unknown> | undefined;
 
 /** Keeps out what would hand over the machine, however deep in an exposed value it lies. */
-export function guard(value: object): void {
+function guard(value: object): void {
   forbidden ??= new Set([
     ...[globalThis, process, process.env, Reflect, Object, Function, Reflect.get(globalThis, "eval")],
     ...POWERFUL_MODULES.split(" ").map((name) => process.getBuiltinModule(name)),
@@ -24,6 +24,9 @@ export function guard(value: object): void {
     throw new TypeError(`${what} cannot enter the sandbox. Expose only what is needed of it, with { members }.`);
   }
 }
+
+/** What each stand-in made for `members` stands for. */
+export const narrowings = new WeakMap<object, object>();
 
 interface Lent {
   value: object;
@@ -37,9 +40,22 @@ interface Lent {
 export class HostObjects {
   private readonly lent = new Map<unknown, Lent>();
   private readonly ids = new WeakMap<object, number>();
+  /** However the sandbox comes upon an object that was narrowed, it gets the stand-in. */
+  private readonly narrowed = new WeakMap<object, object>();
   private count = 0;
 
-  pack(value: object, holder?: object): Packed {
+  guard(value: object): void {
+    guard(value);
+    // A plain object would be copied whole, with no chance to put the stand-in in its place.
+    if (this.narrowed.has(value) && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? {}) === null) {
+      throw new TypeError("Only some members of this object are exposed, so it cannot enter the sandbox whole.");
+    }
+  }
+
+  pack(found: object, holder?: object): Packed {
+    const source = narrowings.get(found);
+    if (source) this.narrowed.set(source, found);
+    const value = this.narrowed.get(found) ?? found;
     const isFunction = typeof value === "function";
     const isHeld = isFunction && holder !== undefined;
     const id = (isHeld ? undefined : this.ids.get(value)) ?? ++this.count;
@@ -82,7 +98,7 @@ function outlineOf(instance: object): Outline {
   const seen = new Set(["constructor"]);
   for (let holder = instance; Object.getPrototypeOf(holder); holder = Object.getPrototypeOf(holder)) {
     for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(holder))) {
-      if (name.startsWith("_") || seen.has(name)) continue;
+      if ((name.startsWith("_") && !narrowings.has(instance)) || seen.has(name)) continue;
       seen.add(name);
       if (typeof value === "function") outline[2].push([name, signature(value)]);
       else outline[1].push(name);

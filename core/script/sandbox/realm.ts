@@ -7,7 +7,7 @@ import { createCodec } from "./codec.js";
 import { Engine, type Source, tooDeep } from "./engine.js";
 import { type Answer, startGuest } from "./guest.js";
 import { GuestFunctions } from "./guest-functions.js";
-import { guard, HostObjects } from "./host-objects.js";
+import { HostObjects } from "./host-objects.js";
 import { createRenderer } from "./render.js";
 import { createSnapshots } from "./snapshot.js";
 import { createVariables } from "./variables.js";
@@ -51,7 +51,7 @@ export class Realm {
   private current: Activity | undefined;
   private count = 0;
   private readonly codec = createCodec({
-    guard,
+    guard: (value) => this.objects.guard(value),
     pack: (value, holder) => this.functions.pack(value) ?? this.objects.pack(value, holder),
     unpack: (tag, body): unknown =>
       tag === "yours"
@@ -179,7 +179,7 @@ export class Realm {
     if (operation === "field") return objects.member(subject, "fields", detail);
     if (operation === "method") {
       const method = objects.member(subject, "methods", detail) as () => unknown;
-      guard(method);
+      objects.guard(method);
       return Reflect.apply(method, objects.get(subject).value, listOf(args));
     }
     if (operation === "print" && typeof subject === "string") activity.step?.print(subject);

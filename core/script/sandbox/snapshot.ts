@@ -49,6 +49,10 @@ export function createSnapshots(
       const functions: SavedFunction[] = [];
       const values: [string, unknown][] = [];
       const refused = variables.strays().map((name): [string, string] => [name, "it is a property of globalThis"]);
+      for (const type of [Object, Array, String, Number, Date, Map, Set, Function, RegExp, Promise]) {
+        for (const key of Object.keys(type.prototype))
+          refused.push([`${type.name}.prototype.${key}`, "it changes a built-in"]);
+      }
       for (const [name, { value, prompt }] of variables.list().reverse()) {
         try {
           if (typeof value === "function") functions.push({ name, source: sourceOf(value, captures), prompt });
