@@ -2,7 +2,7 @@ import { UsageError, unknownName } from "../../helpers/errors.js";
 import { workspaceSpecs } from "../../tools/index.js";
 import { CoderAgent } from "../agent.js";
 import { definitions } from "./profile.js";
-import { narrowings, signature, signatures } from "./sandbox/host-objects.js";
+import { isPlain, narrowings, signature, signatures } from "./sandbox/host-objects.js";
 import { currentStep } from "./sandbox/realm.js";
 import { typeText } from "./schema-text.js";
 import type { Capability } from "./types.js";
@@ -32,21 +32,22 @@ export function offerOf(name: string, capability: Capability): Offer {
   return { ...about, value: members ? narrow(name, Object(value), members) : value };
 }
 
-/** A stand-in with only the chosen members, whose fields are read when they are asked for. */
+/** A stand-in with only the chosen members, which for an instance reads its fields as they are asked for. */
 function narrow(name: string, source: Record<string, unknown>, members: readonly string[]): object {
-  const view = Object.create({ constructor: { name: source.constructor?.name } }) as object;
+  const view: object = isPlain(source) ? {} : Object.create({ constructor: { name: source.constructor?.name } });
   for (const member of members) {
     if (!(member in source)) throw new UsageError(`${name} has no member "${member}". Check its members option.`);
     const value = source[member];
-    if (typeof value !== "function") Object.defineProperty(view, member, { get: () => source[member] });
-    else if (definitions.has(value)) Object.defineProperty(view, member, { value });
+    if (typeof value !== "function")
+      Object.defineProperty(view, member, { enumerable: true, get: () => source[member] });
+    else if (definitions.has(value)) Object.defineProperty(view, member, { enumerable: true, value });
     else {
       const bound = (...args: unknown[]): unknown => {
         const result: unknown = Reflect.apply(value, source, args);
         return result === source ? view : result;
       };
       signatures.set(bound, signature(value));
-      Object.defineProperty(view, member, { value: bound });
+      Object.defineProperty(view, member, { enumerable: true, value: bound });
     }
   }
   narrowings.set(view, source);

@@ -28,6 +28,11 @@ function guard(value: object): void {
 /** What each stand-in made for `members` stands for. */
 export const narrowings = new WeakMap<object, object>();
 
+export function isPlain(value: object): boolean {
+  const parent: object | null = Object.getPrototypeOf(value);
+  return parent === null || Object.getPrototypeOf(parent) === null;
+}
+
 interface Lent {
   value: object;
   /** The object that a function was a member of. The sandbox never chooses a host function's `this`. */
@@ -46,15 +51,15 @@ export class HostObjects {
 
   guard(value: object): void {
     guard(value);
+    const source = narrowings.get(value);
+    if (source) this.narrowed.set(source, value);
     // A plain object would be copied whole, with no chance to put the stand-in in its place.
-    if (this.narrowed.has(value) && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? {}) === null) {
+    if (this.narrowed.has(value) && isPlain(value)) {
       throw new TypeError("Only some members of this object are exposed, so it cannot enter the sandbox whole.");
     }
   }
 
   pack(found: object, holder?: object): Packed {
-    const source = narrowings.get(found);
-    if (source) this.narrowed.set(source, found);
     const value = this.narrowed.get(found) ?? found;
     const isFunction = typeof value === "function";
     const isHeld = isFunction && holder !== undefined;
