@@ -7,6 +7,7 @@ import { LLMConfig, requireConfig, withSettings } from "./config.js";
 import { Conversation, type RunOptions, requireBrief } from "./conversation.js";
 import { Thread } from "./history/thread.js";
 import { runLoop } from "./loop.js";
+import { createModel } from "./model/create.js";
 import type { Model } from "./model/model.js";
 import type { Ending, Outcome } from "./outcome.js";
 import { diffOfLatest, undoIn } from "./project/changes.js";
@@ -157,8 +158,12 @@ export class CoderAgent {
 
   private async begin(name: string, options: BuildOptions): Promise<ProjectConversation> {
     const { signal, onEvent, approve, approveNetwork, hidden, checkpoints, ...settings } = options;
-    const { model, ...own } = this.options;
-    const project = await Project.open(withSettings(this.config, settings), name, { ...own, ...options });
+    const { model: given, ...own } = this.options;
+    // The back end's code loads while the sandbox is being tried.
+    const [project, model] = await Promise.all([
+      Project.open(withSettings(this.config, settings), name, { ...own, ...options }),
+      given ?? createModel(this.config),
+    ]);
     this.current = new ProjectConversation(project, model);
     return this.current;
   }

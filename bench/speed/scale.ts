@@ -1,11 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { readSession } from "../../core/records/sessions.js";
-import { call, type ScriptedReply, say, startScriptedServer } from "../scripted-server.js";
+import { type ChatRequest, call, type ScriptedReply, say, startScriptedServer } from "../scripted-server.js";
 import { COMMAND, fill, inScratch, median, type Timed, timeNode } from "./measure.js";
 
 // How the commands and tools grow with their input, against a scripted server. Name parts to run only those.
+
+const REPLY_MS = 1000;
 
 const show = (label: string, { ms, megabytes }: Timed, more = ""): void =>
   console.log(`| ${label} | ${(ms / 1000).toFixed(2)} s | ${Math.round(megabytes)} MB | ${more} |`);
@@ -50,6 +53,22 @@ const PARTS: Record<string, (root: string) => Promise<void>> = {
       "a command that prints 200 MB",
       await build(root, project(root), [call("run_shell", { command: "yes | head -c 200000000" })]),
     );
+  },
+
+  async plan(root) {
+    const subtasks = ["a", "b", "c", "d"].map((id) => ({ id, task: `Write ${id}`, files: [id] }));
+    const replies = async ({ messages }: ChatRequest): Promise<ScriptedReply> => {
+      await sleep(REPLY_MS);
+      if (messages[0]?.content.startsWith("You plan")) return call("submit_plan", { subtasks });
+      const path = messages.length === 2 && /Files: (\w)$/m.exec(messages[1]?.content ?? "")?.[1];
+      return path ? call("write_file", { path, content: path }) : say("That is all.");
+    };
+    for (const slots of [1, 4]) {
+      const server = await startScriptedServer({ replies, slots, window: 2048 });
+      const run = await cli(root, "Do the task", "-u", server.url, "-w", `work${slots}`, "--strategy", "plan");
+      show(`\`plan\`, four subtasks, ${slots} at a time`, run, `each reply takes ${REPLY_MS} ms`);
+      await server.close();
+    }
   },
 
   async logs(root) {
