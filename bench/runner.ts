@@ -1,10 +1,11 @@
-import { hash, randomUUID } from "node:crypto";
+import { hash } from "node:crypto";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
 import { type LLMConfig, withSettings } from "../core/config.js";
 import { newProjectFolder } from "../core/project/folder.js";
 import type { Consent } from "../core/project/permissions.js";
 import { Project } from "../core/project/project.js";
+import { newTaskId } from "../helpers/checkpoints/store.js";
 import { UsageError } from "../helpers/errors.js";
 import { prepareFolder, readIfPresent, removeTree } from "../helpers/files.js";
 import { tryLock } from "../helpers/lock.js";
@@ -175,5 +176,5 @@ export async function runSandboxed(
   { config, project, signal }: Pick<Attempt, "project" | "signal"> & { config: LLMConfig },
 ): Promise<ShellResult> {
   const opened = await Project.open(config, "", project);
-  return opened.work(randomUUID(), command, (bench) => bench.run(command, { timeoutS, signal }));
+  return opened.work(newTaskId(), command, (bench) => bench.run(command, { timeoutS, signal }));
 }

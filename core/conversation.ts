@@ -26,6 +26,8 @@ export type Findings<Path extends string | null> = Pick<
 
 export interface Job<Path extends string | null> {
   start: Pick<RunStart, "brief" | "task" | "resumed"> & { workspace: Path };
+  /** Starts what can go on while the model connects. */
+  prepare?(): void;
   work(run: Run): Promise<Ending>;
   describe(ending: Ending): Findings<Path>;
   hashes?(): Record<string, string | null>;
@@ -59,6 +61,7 @@ export class Conversation {
       session.emit({ type: "run_start", ...job.start, settings });
       let ending: Ending;
       try {
+        job.prepare?.();
         ending = await job.work(await this.connect(options));
       } catch (error) {
         if (options.signal?.aborted)

@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { ToolError } from "./errors.js";
 
 export const DEPENDENCY_FOLDERS: readonly string[] = ["node_modules", ".venv", "venv"];
@@ -38,9 +37,11 @@ export async function ripgrep(
   child.stderr.on("data", (chunk: Buffer) => {
     complaint += chunk.toString();
   });
-  createInterface({ input: child.stdout }).on("line", (line) => {
-    if (!wantsMore) return;
-    wantsMore = take(line.replace(/^\.\//, ""));
+  let unfinished = "";
+  child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    const lines = (unfinished + text).split("\n");
+    unfinished = lines.pop() ?? "";
+    wantsMore &&= lines.every((line) => take(line.replace(/^\.\//, "")));
     if (!wantsMore) child.kill();
   });
   const code = await new Promise((resolve, reject) => child.on("close", resolve).on("error", reject));

@@ -35,11 +35,14 @@ const loadLess = {
       kind === "import-statement" ? { path, namespace: "required" } : undefined,
     );
     onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({ contents: namedExportsOf(path) }));
-    // Node's HTTP/2 and TLS are slow to load, and a local server needs neither.
-    onResolve({ filter: /^\.\/client-h2\.js$/ }, ({ path }) => ({ path, namespace: "lazy" }));
+    // What undici needs only for proxies, HTTP/2 and forms stays in node_modules, until something asks for it.
+    onResolve({ filter: /\/(client-h2|env-http-proxy-agent|fetch\/body)\.js$/ }, ({ path, namespace }) => {
+      const file = path.replace(/^\.\.\//, "undici/lib/").replace(/^\.\//, "undici/lib/dispatcher/");
+      return namespace === "file" && path.includes("h2") ? { path, namespace: "lazy" } : { path: file, external: true };
+    });
     onLoad({ filter: /./, namespace: "lazy" }, () => ({ contents: LAZY_HTTP2, resolveDir: "." }));
     onResolve({ filter: /^undici$/ }, ({ path, importer }) =>
-      importer.endsWith("transport.ts") ? { path, namespace: "parts" } : undefined,
+      importer.endsWith("transport.ts") ? { path, namespace: "parts" } : { path, external: true },
     );
     onLoad({ filter: /./, namespace: "parts" }, () => ({ contents: UNDICI_PARTS, resolveDir: "." }));
   },

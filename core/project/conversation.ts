@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { newTaskId } from "../../helpers/checkpoints/store.js";
 import type { UndoResult } from "../../helpers/checkpoints/undo.js";
 import { UsageError, unknownName } from "../../helpers/errors.js";
 import { shorten, someOf } from "../../helpers/words.js";
@@ -57,7 +57,7 @@ export class ProjectConversation extends Conversation {
   }
 
   runTool(name: string, input: object, options: RunOptions): Promise<ToolResult> {
-    return this.project.work(randomUUID(), `${name} ${JSON.stringify(input)}`, (bench) => {
+    return this.project.work(newTaskId(), `${name} ${JSON.stringify(input)}`, (bench) => {
       const tools = workspaceTools(bench);
       const tool = tools.find(({ spec }) => spec.name === name);
       if (!tool)

@@ -10,7 +10,7 @@ import { type Run, Thread, type ThreadOptions } from "../history/thread.js";
 import { type Feedback, runLoop } from "../loop.js";
 import type { Ending } from "../outcome.js";
 import { STRATEGIES } from "../strategies/index.js";
-import { attachmentFor, pathsIn } from "./attachment.js";
+import { attachmentFor } from "./attachment.js";
 import { codeBlocksAsWrites, newFilesIn, QUESTION } from "./code-blocks.js";
 import { isEmptyFolder } from "./folder.js";
 import type { Project } from "./project.js";
@@ -35,6 +35,8 @@ export class CodingJob implements Job<string> {
   readonly start: Job<string>["start"];
   readonly verifier: Verifier;
   private readonly tools: readonly Tool[];
+  /** The workspace's files at the start, which hold until something changes. */
+  private listing: { stamp: string; files: Promise<string[] | undefined> } | undefined;
   private hasDoubted = false;
 
   constructor(
@@ -51,6 +53,12 @@ export class CodingJob implements Job<string> {
     this.start = { brief, workspace: workspace.root, task, resumed };
     this.tools = workspaceTools(bench);
     this.verifier = new Verifier({ bench, config, task, skillCheck });
+  }
+
+  prepare(): void {
+    if (this.task.is_new || this.start.resumed) return;
+    const { workspace, stamp } = this.bench;
+    this.listing = { stamp, files: workspace.list().catch(() => undefined) };
   }
 
   async work(run: Run): Promise<Ending> {
@@ -97,7 +105,8 @@ export class CodingJob implements Job<string> {
     const { workspace } = this.bench;
     if (isEmptyFolder(workspace.root)) return "";
     const isFirst = thread.history.messages.length === 0;
-    const files = isFirst || pathsIn(text).length > 0 ? await workspace.list(".", thread.signal) : [];
+    const known = this.listing?.stamp === this.bench.stamp ? await this.listing.files : undefined;
+    const files = known ?? (await workspace.list(".", thread.signal));
     return attachmentFor(text, files, isFirst, this.bench, thread.budget(this.brief).history * share);
   }
 

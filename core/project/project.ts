@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { existsSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { CheckpointStore } from "../../helpers/checkpoints/store.js";
+import { CheckpointStore, newTaskId } from "../../helpers/checkpoints/store.js";
 import { isInside, realPath } from "../../helpers/paths.js";
 import { Shell, type ShellOptions } from "../../helpers/sandbox/shell.js";
 import type { Workspace } from "../../helpers/workspace.js";
@@ -66,7 +65,7 @@ export class Project {
     const command = check === undefined && !this.isNew ? findTestCommand(this.workspace.root, network) : undefined;
     this.hadTests ??= command !== undefined;
     const found = command ? ({ command, source: this.hadTests ? "project" : "model" } as const) : null;
-    return { id: randomUUID(), is_new: this.isNew, check: check ? { command: check, source: "user" } : found };
+    return { id: newTaskId(), is_new: this.isNew, check: check ? { command: check, source: "user" } : found };
   }
 
   /** Locks the workspace, and checkpoints what `act` changes through the workbench. */

@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UsageError } from "../errors.js";
@@ -22,6 +21,16 @@ export interface TaskLabel {
   id: string;
 }
 
+/** FNV-1a. Every run needs this at its start, when loading node:crypto would be a twentieth of the wait. */
+function folderName(root: string): string {
+  const mix = (sum: bigint, byte: number): bigint => BigInt.asUintN(64, (sum ^ BigInt(byte)) * 0x100000001b3n);
+  return Buffer.from(root).reduce(mix, 0xcbf29ce484222325n).toString(16).padStart(16, "0");
+}
+
+export function newTaskId(): string {
+  return `${Date.now()}-${Math.random().toString(36).slice(2)}`;
+}
+
 /** The checkpoints of one workspace. Holding it is the lock that keeps a second run out. */
 export class CheckpointStore {
   /** A private folder that lasts as long as the lock. */
@@ -35,7 +44,7 @@ export class CheckpointStore {
     private readonly workspace: Workspace,
     private readonly allStores: string,
   ) {
-    this.folder = join(allStores, hash("sha1", workspace.root).slice(0, 16));
+    this.folder = join(allStores, folderName(workspace.root));
     this.scratch = join(this.folder, "scratch");
     this.buildCache = join(this.folder, BUILD_CACHE);
     prepareFolder(this.folder, "Set BRIEFSMITH_HOME to a folder that you can write to.", 0o700);

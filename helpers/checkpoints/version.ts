@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import {
   chmodSync,
   constants,
@@ -42,7 +41,7 @@ export function readVersion(path: string, stats: Stats, maxBytes = MAX_FILE_BYTE
   if (size > maxBytes || !(stats.isFile() || stats.isSymbolicLink())) return unread;
   try {
     const content = stats.isSymbolicLink() ? readlinkSync(path, "buffer") : readFileSync(path);
-    return { mode, hash: hash("sha1", content), content };
+    return { mode, hash: process.getBuiltinModule("node:crypto").hash("sha1", content), content };
   } catch {
     return unread;
   }

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { text } from "node:stream/consumers";
 import { distance } from "fastest-levenshtein";
 import { CoderAgent } from "../../core/agent.js";
 import { requireBrief } from "../../core/conversation.js";
@@ -27,11 +26,16 @@ async function dispatch({ words, flags }: Invocation): Promise<number> {
     throw new UsageError(`Unknown command "${first}". Did you mean "${meant.name}"? If it is a brief, say more.`);
   if (words.length === 0 && process.stdin.isTTY) return (await import("../prompt/index.js")).converse(flags);
 
-  const piped = words.length === 0 || words.at(-1) === "-" ? (await text(process.stdin)).trim() : "";
+  const piped = words.length === 0 || words.at(-1) === "-" ? await readPiped() : "";
   const brief = [(words.at(-1) === "-" ? words.slice(0, -1) : words).join(" "), piped].filter(Boolean).join("\n\n");
   requireBrief(brief);
   const agent = new CoderAgent(await configure(flags), consent());
   return watch(flags, (options) => agent.buildProject(brief, options));
+}
+
+async function readPiped(): Promise<string> {
+  const { text } = await import("node:stream/consumers");
+  return (await text(process.stdin)).trim();
 }
 
 await main(dispatch, commandsHelp());

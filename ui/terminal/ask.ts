@@ -1,12 +1,12 @@
-import { createInterface } from "node:readline";
 import { Screen } from "./screen.js";
 
 export function canAsk(): boolean {
-  return process.stdin.isTTY && process.stderr.isTTY;
+  return process.stderr.isTTY && process.stdin.isTTY;
 }
 
 /** Asks a yes-or-no question at the terminal. The end of input is a no, and Ctrl-C is passed on. */
-export function confirm(question: string, byDefault = false): Promise<boolean> {
+export async function confirm(question: string, byDefault = false): Promise<boolean> {
+  const { createInterface } = await import("node:readline");
   const ask = (resolve: (answer: boolean) => void): void => {
     const lines = createInterface({ input: process.stdin, output: process.stderr });
     lines.on("close", () => resolve(false));

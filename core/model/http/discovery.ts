@@ -40,6 +40,11 @@ export async function discover(
   { signal, emit }: ModelIO,
 ): Promise<Discovery> {
   const { url } = transport.endpoint;
+  const route = <T>(path: string, body?: object): Promise<T | undefined> =>
+    transport.ask<T>(transport.root + path, signal, body).catch(() => undefined);
+  const mayBe = (name: Provider): boolean => (provider ?? name) === name;
+  // Asked at once, since llama-server is the commonest.
+  const firstProps = mayBe("llama.cpp") ? route<Props>("/props") : undefined;
   const list = await transport.ask<{ data?: Listed[] | null }>(`${url}/models`, signal).catch((error: unknown) => {
     throw error instanceof UnreachableError ? new ServerError(error.message) : error;
   });
@@ -60,9 +65,6 @@ export async function discover(
   }
   const exact = listed.find(({ id }) => id === model || id === `${model}:latest` || id === model.split(":")[0]);
   const entry = exact ?? (listed.length === 1 ? listed[0] : undefined);
-  const route = <T>(path: string, body?: object): Promise<T | undefined> =>
-    transport.ask<T>(transport.root + path, signal, body).catch(() => void signal.throwIfAborted());
-  const mayBe = (name: Provider): boolean => (provider ?? name) === name;
 
   if (provider === "huggingface") {
     const hosts = (entry?.providers ?? []).filter(
@@ -73,7 +75,7 @@ export async function discover(
   }
   if (entry?.max_model_len) return { provider: provider ?? "vllm", model, window: entry.max_model_len, slots: 4 };
   if (mayBe("llama.cpp")) {
-    let props = await route<Props>("/props");
+    let props = await firstProps;
     if (props?.default_generation_settings?.n_ctx === 0)
       props = await route(`/props?model=${encodeURIComponent(model)}`);
     const window = props?.default_generation_settings?.n_ctx || entry?.meta?.n_ctx;
