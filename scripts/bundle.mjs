@@ -16,6 +16,15 @@ const UNDICI_PARTS = `
     return request.call(dispatcher, { ...options, origin, path: pathname + search });
   };`;
 
+/** Modules that a pinned dependency loads, and of which it uses this much on our paths.
+ * @type {[dependency: string, module: RegExp, standIn: string][]} */
+const STAND_INS = [
+  ["pino", /^(sonic-boom|\.\/(lib\/)?transport)$/, "class {}"],
+  ["pino", /^worker_threads$/, "{ isMainThread: true }"],
+  ["undici", /^node:http$/, "{ maxHeaderSize: 16384, IncomingMessage: class {} }"],
+  ["undici", /^node:assert$/, '(isTrue, message) => { if (!isTrue) require("assert")(false, message); }'],
+];
+
 const LAZY_HTTP2 = 'module.exports = (...args) => require("undici/lib/dispatcher/client-h2.js")(...args);';
 
 /** One of Node's modules, in a form from which the bundler drops what is not used. @param {string} name */
@@ -35,6 +44,12 @@ const loadLess = {
       kind === "import-statement" ? { path, namespace: "required" } : undefined,
     );
     onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({ contents: namedExportsOf(path) }));
+    for (const [dependency, filter, value] of STAND_INS) {
+      onResolve({ filter }, ({ importer }) =>
+        importer.split(/[\\/]/).includes(dependency) ? { path: value, namespace: "value" } : undefined,
+      );
+    }
+    onLoad({ filter: /./, namespace: "value" }, ({ path }) => ({ contents: `module.exports = ${path};` }));
     // What undici needs only for proxies, HTTP/2 and forms stays in node_modules, until something asks for it.
     onResolve({ filter: /\/(client-h2|env-http-proxy-agent|fetch\/body)\.js$/ }, ({ path, namespace }) => {
       const file = path.replace(/^\.\.\//, "undici/lib/").replace(/^\.\//, "undici/lib/dispatcher/");
