@@ -56,9 +56,11 @@ const loadLess = {
       return namespace === "file" && path.includes("h2") ? { path, namespace: "lazy" } : { path: file, external: true };
     });
     onLoad({ filter: /./, namespace: "lazy" }, () => ({ contents: LAZY_HTTP2, resolveDir: "." }));
-    onResolve({ filter: /^undici$/ }, ({ path, importer }) =>
-      importer.endsWith("transport.ts") ? { path, namespace: "parts" } : { path, external: true },
-    );
+    onResolve({ filter: /^undici$/ }, ({ path, importer, kind }) => {
+      if (kind === "require-call") return { path, external: true };
+      return { path, namespace: importer.endsWith("transport.ts") ? "parts" : "whole" };
+    });
+    onLoad({ filter: /./, namespace: "whole" }, () => ({ contents: 'module.exports = require("undici");' }));
     onLoad({ filter: /./, namespace: "parts" }, () => ({ contents: UNDICI_PARTS, resolveDir: "." }));
   },
 };
@@ -68,7 +70,6 @@ export async function bundleCommands() {
     entryPoints: ENTRIES,
     outdir: "dist/bin/parts",
     bundle: true,
-    splitting: true,
     minify: true,
     format: "esm",
     platform: "node",
