@@ -2,7 +2,9 @@ import { execSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -176,6 +178,19 @@ describe("the network", () => {
     const env = { HTTP_PROXY: proxy, http_proxy: proxy, NODE_USE_ENV_PROXY: "1" };
     expect((await lab.cli(["x", ...lab.flags], { env })).code).toBe(0);
     expect(proxied).toBe(0);
+  });
+
+  test("a proxy is used for any other server", async () => {
+    const lab = await setUp(job);
+    const asked = [];
+    const proxy = createServer().on("connect", (request, socket) => {
+      asked.push(request.url);
+      socket.write("HTTP/1.1 200 OK\r\n\r\n");
+      pipeline(socket, connect(Number(new URL(lab.server.url).port), "127.0.0.1"), socket, () => undefined);
+    });
+    const env = { http_proxy: `http://127.0.0.1:${await listen(proxy)}`, no_proxy: "", NO_PROXY: "" };
+    expect((await lab.cli(["x", ...lab.flags, "--url", "http://model.test/v1"], { env })).code).toBe(0);
+    expect(asked[0]).toBe("model.test:80");
   });
 
   test("a private CA works once it is named", async () => {
