@@ -4,16 +4,16 @@ import { build } from "esbuild";
 
 const ENTRIES = { briefsmith: "ui/cli/briefsmith.ts", agent: "agent.ts" };
 
-/** The model's transport needs three parts of undici, and not its fetch, WebSocket, caches and mocks. */
+/** A server on loopback needs two parts of undici. Any other gets the whole of it, from node_modules. */
 const UNDICI_PARTS = `
   const request = require("undici/lib/api/api-request.js");
   exports.Agent = require("undici/lib/dispatcher/agent.js");
   exports.EnvHttpProxyAgent = function (options) {
-    return new (require("undici/lib/dispatcher/env-http-proxy-agent.js"))(options);
+    return new (require("undici").EnvHttpProxyAgent)(options);
   };
   exports.request = (url, { dispatcher, ...options }) => {
     const { origin, pathname, search } = new URL(url);
-    return request.call(dispatcher, { ...options, origin, path: pathname + search });
+    return (dispatcher.request ?? request).call(dispatcher, { ...options, origin, path: pathname + search });
   };`;
 
 /** Modules that a pinned dependency loads, and of which it uses this much on our paths.
@@ -50,8 +50,8 @@ const loadLess = {
       );
     }
     onLoad({ filter: /./, namespace: "value" }, ({ path }) => ({ contents: `module.exports = ${path};` }));
-    // What undici needs only for proxies, HTTP/2 and forms stays in node_modules, until something asks for it.
-    onResolve({ filter: /\/(client-h2|env-http-proxy-agent|fetch\/body)\.js$/ }, ({ path, namespace }) => {
+    // What undici needs only for HTTP/2 and forms stays in node_modules, until something asks for it.
+    onResolve({ filter: /\/(client-h2|fetch\/body)\.js$/ }, ({ path, namespace }) => {
       const file = path.replace(/^\.\.\//, "undici/lib/").replace(/^\.\//, "undici/lib/dispatcher/");
       return namespace === "file" && path.includes("h2") ? { path, namespace: "lazy" } : { path: file, external: true };
     });
