@@ -25,3 +25,8 @@ export function shellQuote(word: string): string {
   if (/^[\w./:@=+-]+$/.test(word)) return word;
   return `'${word.replaceAll("'", process.platform === "win32" ? "''" : "'\\''")}'`;
 }
+
+/** What a message says before it goes on to give advice. */
+export function firstSentence(text: string): string {
+  return text.split(/(?<=\.) /)[0] ?? "";
+}

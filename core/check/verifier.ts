@@ -1,7 +1,7 @@
 import type { Restoration } from "../../helpers/checkpoints/stand-in.js";
 import { ToolError } from "../../helpers/errors.js";
 import { clip } from "../../helpers/tokens.js";
-import { someOf } from "../../helpers/words.js";
+import { firstSentence, someOf } from "../../helpers/words.js";
 import type { Workbench } from "../../tools/workbench.js";
 import type { LLMConfig } from "../config.js";
 import type { EventOf, TaskStart } from "../events.js";
@@ -51,7 +51,7 @@ export class Verifier {
     const { revision } = this.parts.bench.checkpoint;
     this.told = { revision, times: this.told.revision === revision ? this.told.times + 1 : 0 };
     if (!feedback || this.told.times >= (isFinal ? 1 : MOST_REMINDERS)) return { ...ending, answer };
-    thread.notice("retry", `${ending.reason.split(/(?<=\.) /)[0]} The model was told.`);
+    thread.notice("retry", `${firstSentence(ending.reason)} The model was told.`);
     return { feedback: this.told.times ? `You changed nothing. ${feedback}` : feedback, mustCall: !isFinal };
   }
 

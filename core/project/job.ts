@@ -1,4 +1,4 @@
-import { shellQuote, someOf } from "../../helpers/words.js";
+import { firstSentence, shellQuote, someOf } from "../../helpers/words.js";
 import { workspaceTools } from "../../tools/index.js";
 import type { Tool } from "../../tools/tool.js";
 import type { Workbench } from "../../tools/workbench.js";
@@ -140,7 +140,7 @@ export class CodingJob implements Job<string> {
     } else if (!isUnchanged && missing && !this.task.check) feedback = `${missing} does not exist. Write it.`;
     if (!feedback) return undefined;
     this.hasDoubted = true;
-    thread.notice("retry", `${feedback.split(/(?<=\.) /)[0]} The model was told.`);
+    thread.notice("retry", `${firstSentence(feedback)} The model was told.`);
     return { feedback };
   }
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod";
 import { ToolError, UsageError } from "../../helpers/errors.js";
-import { shorten, someOf } from "../../helpers/words.js";
+import { firstSentence, shorten, someOf } from "../../helpers/words.js";
 import { workspaceTools } from "../../tools/index.js";
 import { defineTool, type Tool, type ToolResult } from "../../tools/tool.js";
 import type { Listener } from "../events.js";
@@ -80,7 +80,7 @@ async function runChild(
       type: "stage",
       name,
       state: status.endsWith("verified") ? "done" : "failed",
-      summary: `${status}. ${reason.split(/(?<=\.) /)[0]}`,
+      summary: `${status}. ${firstSentence(reason)}`,
       usage,
     });
   };

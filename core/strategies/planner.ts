@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../helpers/errors.js";
-import { count } from "../../helpers/words.js";
+import { count, firstSentence } from "../../helpers/words.js";
 import type { Workspace } from "../../helpers/workspace.js";
 import { readingTools } from "../../tools/index.js";
 import { defineTool } from "../../tools/tool.js";
@@ -50,7 +50,7 @@ export function makePlan(job: CodingJob, run: Run): Promise<Stage> {
       spec: submit.spec,
       async call(input, context) {
         const result = await submit.call(input, context);
-        [tries, problem] = [tries + 1, result.output.split(/(?<=\.) /)[0] ?? ""];
+        [tries, problem] = [tries + 1, firstSentence(result.output)];
         return result;
       },
     };
