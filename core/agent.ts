@@ -4,7 +4,7 @@ import { UsageError } from "../helpers/errors.js";
 import type { Workspace } from "../helpers/workspace.js";
 import type { Tool, ToolResult } from "../tools/tool.js";
 import { LLMConfig, requireConfig, withSettings } from "./config.js";
-import { Conversation, type RunOptions, requireBrief } from "./conversation.js";
+import { Conversation, plainJob, type RunOptions, requireBrief } from "./conversation.js";
 import { Thread } from "./history/thread.js";
 import { runLoop } from "./loop.js";
 import { createModel } from "./model/create.js";
@@ -51,21 +51,9 @@ export class ToolCallingAgent {
     if (!this.conversation) throw new UsageError("There is nothing to follow up yet. Call run first.");
     const { system = "", tools = [] } = this.options;
     const judge = (answer: string): Ending => ({ status: "unverified", reason: "Nothing checks this answer.", answer });
-    return this.conversation.perform(
-      {
-        start: { brief, workspace: null },
-        work: (run) =>
-          runLoop(new Thread(run, { system: [{ name: "the system text", text: system }], tools }), { brief, judge }),
-        describe: ({ answer, reason }) => ({
-          summary: answer ?? reason,
-          workspace: null,
-          files: [],
-          check: null,
-          run: null,
-        }),
-      },
-      options,
-    );
+    const context = { system: [{ name: "the system text", text: system }], tools };
+    const job = plainJob(brief, (run) => runLoop(new Thread(run, context), { brief, judge }));
+    return this.conversation.perform(job, options);
   }
 }
 

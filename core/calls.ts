@@ -1,6 +1,6 @@
-import { messageOf, unknownName } from "../helpers/errors.js";
+import { messageOf } from "../helpers/errors.js";
 import { clip } from "../helpers/tokens.js";
-import type { ToolResult } from "../tools/tool.js";
+import { type ToolResult, toolNamed } from "../tools/tool.js";
 import type { Thread } from "./history/thread.js";
 import type { ToolCall } from "./model/model.js";
 import { INTERRUPTED } from "./session.js";
@@ -89,16 +89,8 @@ export class CallRunner {
 
   private async dispatch({ name, input, problem }: ParsedCall, maxTokens: number): Promise<ToolResult> {
     const { options, signal } = this.thread;
-    const tool = options.tools.find(({ spec }) => spec.name === name);
-    if (!tool)
-      return {
-        ok: false,
-        output: unknownName(
-          "tool",
-          name.slice(0, 80),
-          options.tools.map(({ spec }) => spec.name),
-        ),
-      };
+    const tool = toolNamed(name, options.tools);
+    if (typeof tool === "string") return { ok: false, output: tool };
     return problem ? { ok: false, output: problem } : tool.call(input, { signal, maxTokens });
   }
 

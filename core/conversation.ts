@@ -33,6 +33,21 @@ export interface Job<Path extends string | null> {
   hashes?(): Record<string, string | null>;
 }
 
+/** A job with no workspace, so with no files and no check. */
+export function plainJob(brief: string, work: Job<null>["work"]): Job<null> {
+  return {
+    start: { brief, workspace: null },
+    work,
+    describe: ({ answer, reason }) => ({
+      summary: answer ?? reason,
+      workspace: null,
+      files: [],
+      check: null,
+      run: null,
+    }),
+  };
+}
+
 /** A session and its model. It runs one job at a time, and sees that each ends in a logged outcome. */
 export class Conversation {
   readonly session: Session;

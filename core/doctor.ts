@@ -7,7 +7,7 @@ import { estimateTokens } from "../helpers/tokens.js";
 import { workspaceSpecs } from "../tools/index.js";
 import { defineTool } from "../tools/tool.js";
 import type { LLMConfig } from "./config.js";
-import { Conversation, formatFor, type RunOptions } from "./conversation.js";
+import { Conversation, formatFor, plainJob, type RunOptions } from "./conversation.js";
 import { textFormat } from "./formats/text.js";
 import { LEAST_ROOM } from "./history/budget.js";
 import { Prompt } from "./history/prompt.js";
@@ -105,20 +105,9 @@ async function tryCall(config: LLMConfig, info: ModelInfo, options: RunOptions):
   const brief = "Call write_file to write the word hello to note.txt.";
   const ending: Ending = { status: "unverified", reason: "A trial of tool calling; no file is written." };
   const conversation = new Conversation({ ...config, max_steps: 2, thinking: "off" });
-  const { usage } = await conversation.perform(
-    {
-      start: { brief, workspace: null },
-      work: (run) =>
-        runLoop(new Thread(run, { system: [], tools }), {
-          brief,
-          mustCall: true,
-          judge: () => ending,
-          ending: () => (wasCalled ? ending : undefined),
-        }),
-      describe: ({ reason }) => ({ summary: reason, workspace: null, files: [], check: null, run: null }),
-    },
-    options,
-  );
+  const task = { brief, mustCall: true, judge: () => ending, ending: () => (wasCalled ? ending : undefined) };
+  const job = plainJob(brief, (run) => runLoop(new Thread(run, { system: [], tools }), task));
+  const { usage } = await conversation.perform(job, options);
   if (wasCalled)
     return { topic: "tool call", state: "ok", text: `the model made one, in ${usage.seconds.toFixed(1)} s` };
   const other = formatFor(config, info.native_tools) === textFormat ? "" : ", or try tool_format: text";

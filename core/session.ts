@@ -44,10 +44,10 @@ export class Session {
     private readonly key?: string,
   ) {}
 
-  /** Takes up a logged session. */
-  restore(folder: string, events: Iterable<LoggedEvent>): void {
+  /** Takes up a logged session, one event at a time. */
+  restore(folder: string, event: LoggedEvent): void {
     this.folder = folder;
-    for (const event of events) this.apply(event);
+    this.apply(event);
   }
 
   open(listener?: Listener, parent?: string): void {

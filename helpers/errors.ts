@@ -22,6 +22,16 @@ export class ToolError extends Error {
   override readonly name = "ToolError";
 }
 
+/** Nothing, in place of a `ToolError`. */
+export function unlessRefused<T>(act: () => T): T | undefined {
+  try {
+    return act();
+  } catch (error) {
+    if (error instanceof ToolError) return undefined;
+    throw error;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -5,12 +5,14 @@ import {
   chownSync,
   closeSync,
   constants,
+  lstatSync,
   mkdirSync,
   openSync,
   readFileSync,
   readSync,
   renameSync,
   rmSync,
+  type Stats,
   statSync,
   writeFileSync,
 } from "node:fs";
@@ -104,5 +106,14 @@ export function removeTree(path: string): void {
   } catch {
     spawnSync("chmod", ["-R", "u+rwX", path]);
     rmSync(path, { recursive: true, force: true });
+  }
+}
+
+/** Of the entry itself, not of what a link leads to. */
+export function statIfPresent(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
   }
 }

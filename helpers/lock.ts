@@ -18,12 +18,16 @@ export function isAlive(name: string, file: string): boolean {
   const [pid, started, itsHost] = name.split("_");
   if (itsHost !== host())
     return Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) < FOREIGN_CLAIM_MS;
+  // A system may hide the start time of another user's process.
+  return isRunning(Number(pid)) && [started, ""].includes(startTime(Number(pid)));
+}
+
+export function isRunning(pid: number): boolean {
   try {
-    process.kill(Number(pid), 0);
+    return process.kill(pid, 0);
   } catch (error) {
     return codeOf(error) === "EPERM";
   }
-  return startTime(Number(pid)) === started;
 }
 
 const host = (): string => hostname().replace(/[^\w.-]|_/g, "-");

@@ -2,6 +2,7 @@ import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { codeOf } from "./errors.js";
+import { statIfPresent } from "./files.js";
 
 /** True for the folder itself too. Both paths are absolute. */
 export function isInside(folder: string, path: string): boolean {
@@ -56,4 +57,11 @@ export function globMatcher(globs: readonly string[]): (path: string) => boolean
   const isWanted = matcher(globs.filter((glob) => !glob.startsWith("!")));
   const isExcepted = matcher(globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
   return (path) => isWanted(path) && !isExcepted(path);
+}
+
+/** No folder on the way to the path is a link, which could lead out of the root. */
+export function leadsStraight(root: string, path: string): boolean {
+  return withParents(path)
+    .slice(0, -1)
+    .every((parent) => !statIfPresent(`${root}/${parent}`)?.isSymbolicLink());
 }

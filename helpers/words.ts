@@ -30,3 +30,11 @@ export function shellQuote(word: string): string {
 export function firstSentence(text: string): string {
   return text.split(/(?<=\.) /)[0] ?? "";
 }
+
+/** Makes control characters in foreign text show as symbols, so that the text cannot drive a terminal or reorder a page. */
+export function visible(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 32 ? String.fromCharCode(0x2400 + code) : "\ufffd";
+  });
+}

@@ -2,9 +2,9 @@ import { describe, expect, it } from "vitest";
 import { dialectOf } from "../core/model/embedded/dialect.js";
 import { jsonRule } from "../core/model/embedded/grammar.js";
 import { formatOf, toTurns } from "../core/model/embedded/prompt.js";
-import { Queue } from "../core/model/embedded/queue.js";
 import { type ReplyPlan, type TextSource, writeReply } from "../core/model/embedded/reply.js";
 import type { ChatMessage, Reply } from "../core/model/model.js";
+import { Queue } from "../helpers/queue.js";
 import type { ToolSpec } from "../tools/tool.js";
 
 const TAG_TEMPLATE = "<|im_start|> tools <function= <parameter= add_generation_prompt <think>";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { messageOf } from "../helpers/errors.js";
+import { messageOf, unknownName } from "../helpers/errors.js";
 
 /** The part of JSON Schema that every server's grammar compiler accepts. Zod enforces the rest. */
 export interface JsonSchema {
@@ -72,6 +72,12 @@ export function defineTool<Schema extends z.ZodObject>(definition: ToolDefinitio
       }
     },
   };
+}
+
+/** The tool of that name, or else what to say to whoever asked for it. */
+export function toolNamed(name: string, tools: readonly Tool[]): Tool | string {
+  const names = tools.map(({ spec }) => spec.name);
+  return tools[names.indexOf(name)] ?? unknownName("tool", name.slice(0, 80), names);
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string {

@@ -5,6 +5,7 @@ import { makeStandIn, type Restoration } from "../helpers/checkpoints/stand-in.j
 import { isFolder, isLink } from "../helpers/checkpoints/version.js";
 import { ToolError } from "../helpers/errors.js";
 import { readIfPresent } from "../helpers/files.js";
+import { Queue } from "../helpers/queue.js";
 import type { CommandOptions, Shell, ShellResult } from "../helpers/sandbox/shell.js";
 import { type Location, MAX_FILE_BYTES, type Workspace } from "../helpers/workspace.js";
 import type { Nogo } from "./nogo.js";
@@ -54,7 +55,7 @@ export class Workbench {
   readonly checkpoint: Checkpoint;
   readonly reading: Reading;
   private readonly verdicts = new WeakMap<Change, string | undefined>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   private commands = 0;
   private latest: { command: string; stamp: string; result: BenchResult } | undefined;
 
@@ -114,15 +115,13 @@ export class Workbench {
 
   /** One command at a time, so that each change is put down to the right one. */
   private inTurn(command: string, options: () => CommandOptions, isCheck: boolean): Promise<BenchResult> {
-    const turn = this.queue.then(async () => {
+    return this.queue.run(undefined, async () => {
       const { result, reverted } = await this.checkpoint.watch(
         (survey) => this.parts.shell.run(command, survey, options()),
         isCheck,
       );
       return { ...result, reverted };
     });
-    this.queue = turn.catch(() => undefined);
-    return turn;
   }
 
   private judge(change: Change): string | undefined {

@@ -13,8 +13,9 @@ export function duration(seconds: number): string {
     : `${Math.floor(whole / 3600)} h ${Math.floor(whole / 60) % 60} min`;
 }
 
-export function megabytes(bytes: number): string {
-  return `${Math.round(bytes / 1e6)} MB`;
+export function progressLine({ label, done, total, unit }: EventOf<"progress">): string {
+  if (done === undefined || !total) return label;
+  return `${label} ${Math.floor((100 * done) / total)}%${unit === "bytes" ? ` of ${Math.round(total / 1e6)} MB` : ""}`;
 }
 
 /** What a call is about: its command, pattern or path, else its first argument. */

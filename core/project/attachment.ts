@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { ToolError } from "../../helpers/errors.js";
+import { unlessRefused } from "../../helpers/errors.js";
 import { estimateTokens } from "../../helpers/tokens.js";
 import { outline } from "../../tools/list-files.js";
 import { readLines } from "../../tools/read-file.js";
@@ -61,13 +61,4 @@ export function attachmentFor(
     ? [`Files:\n${outline(files, "", Math.min(400, maxTokens * (named.length ? 0.25 : 0.4)), true).output}`]
     : [];
   return [...layout, ...showFiles(named, bench, maxTokens - estimateTokens(layout.join()))].join("\n\n");
-}
-
-function unlessRefused<T>(act: () => T): T | undefined {
-  try {
-    return act();
-  } catch (error) {
-    if (error instanceof ToolError) return undefined;
-    throw error;
-  }
 }

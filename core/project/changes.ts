@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { Checkpoint } from "../../helpers/checkpoints/checkpoint.js";
-import { leadsStraight } from "../../helpers/checkpoints/scan.js";
 import { CheckpointStore } from "../../helpers/checkpoints/store.js";
 import { type UndoResult, undoLatest } from "../../helpers/checkpoints/undo.js";
 import { isLink } from "../../helpers/checkpoints/version.js";
 import { unifiedDiff } from "../../helpers/diff.js";
 import { readIfPresent } from "../../helpers/files.js";
+import { leadsStraight } from "../../helpers/paths.js";
 import { MAX_FILE_BYTES, type Workspace } from "../../helpers/workspace.js";
 import type { Project } from "./project.js";
 

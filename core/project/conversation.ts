@@ -1,9 +1,9 @@
 import { newTaskId } from "../../helpers/checkpoints/store.js";
 import type { UndoResult } from "../../helpers/checkpoints/undo.js";
-import { UsageError, unknownName } from "../../helpers/errors.js";
+import { UsageError } from "../../helpers/errors.js";
 import { shorten, someOf } from "../../helpers/words.js";
 import { workspaceTools } from "../../tools/index.js";
-import type { ToolResult } from "../../tools/tool.js";
+import { type ToolResult, toolNamed } from "../../tools/tool.js";
 import { Conversation, type RunOptions } from "../conversation.js";
 import type { Model } from "../model/model.js";
 import type { Outcome } from "../outcome.js";
@@ -40,7 +40,7 @@ export class ProjectConversation extends Conversation {
 
   restore(folder: string): void {
     for (const event of readEvents(folder)) {
-      this.session.restore(folder, [event]);
+      this.session.restore(folder, event);
       if (event.type === "run_start") this.project.hadTests ??= event.task?.check?.source === "project";
     }
   }
@@ -58,16 +58,8 @@ export class ProjectConversation extends Conversation {
 
   runTool(name: string, input: object, options: RunOptions): Promise<ToolResult> {
     return this.project.work(newTaskId(), `${name} ${JSON.stringify(input)}`, (bench) => {
-      const tools = workspaceTools(bench);
-      const tool = tools.find(({ spec }) => spec.name === name);
-      if (!tool)
-        throw new UsageError(
-          unknownName(
-            "tool",
-            name,
-            tools.map(({ spec }) => spec.name),
-          ),
-        );
+      const tool = toolNamed(name, workspaceTools(bench));
+      if (typeof tool === "string") throw new UsageError(tool);
       const call = (): Promise<ToolResult> =>
         tool.call(input, { signal: options.signal, maxTokens: USERS_RESULT_TOKENS });
       return this.logging(options, () => this.session.tool({ id: "user", name, input }, call));

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { ToolError } from "../../helpers/errors.js";
+import { unlessRefused } from "../../helpers/errors.js";
 import { readIfPresent } from "../../helpers/files.js";
 import { fitLines, fitTokens } from "../../helpers/tokens.js";
 import { shorten } from "../../helpers/words.js";
-import type { Workspace } from "../../helpers/workspace.js";
+import { MAX_FILE_BYTES, type Workspace } from "../../helpers/workspace.js";
 import type { NogoRule } from "../../tools/nogo.js";
 import type { LLMConfig } from "../config.js";
 import { type ContextFile, entryNamed, loadContext, loadSkills, type Skill, skillsIn } from "../context-loader.js";
@@ -69,11 +69,7 @@ export function localSkills(workspace: Workspace): LocalSkill[] {
 
 /** Through the access policy, so that a link in a cloned repository cannot put a private file in the prompt. */
 function readInside(workspace: Workspace, name: string, path: string): ContextFile | undefined {
-  try {
-    const { absolute, relative } = workspace.file(path);
-    return { name, path: relative, text: (readIfPresent(absolute, 32 << 20) ?? "").replaceAll("\r\n", "\n").trim() };
-  } catch (error) {
-    if (error instanceof ToolError) return undefined;
-    throw error;
-  }
+  const file = unlessRefused(() => workspace.file(path));
+  const text = (file && readIfPresent(file.absolute, MAX_FILE_BYTES)) ?? "";
+  return file && { name, path: file.relative, text: text.replaceAll("\r\n", "\n").trim() };
 }

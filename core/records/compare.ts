@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { statIfPresent } from "../../helpers/checkpoints/scan.js";
 import { readVersion } from "../../helpers/checkpoints/version.js";
+import { statIfPresent } from "../../helpers/files.js";
 import { isInside } from "../../helpers/paths.js";
 import { withoutTimings } from "../calls.js";
 import type { AgentEvent } from "../events.js";

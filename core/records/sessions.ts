@@ -90,7 +90,7 @@ export function summarizeSession(folder: string): SessionSummary {
       take(last);
       return { ...summary, ...last.totals };
     }
-    session.restore(folder, [event]);
+    session.restore(folder, event);
   }
   return { ...summary, ...session.totals };
 }

@@ -1,4 +1,5 @@
 import { UsageError, unknownName } from "../../helpers/errors.js";
+import { Queue } from "../../helpers/queue.js";
 import { workspaceSpecs } from "../../tools/index.js";
 import { CoderAgent } from "../agent.js";
 import { definitions } from "./profile.js";
@@ -17,7 +18,7 @@ export interface Offer {
 }
 
 /** A workspace takes one tool call at a time. */
-const turns = new WeakMap<CoderAgent, Promise<unknown>>();
+const queues = new WeakMap<CoderAgent, Queue>();
 
 export function offerOf(name: string, capability: Capability): Offer {
   const { value, members } = capability;
@@ -61,16 +62,13 @@ function toolsOf(coder: CoderAgent, members?: readonly string[]): Pick<Offer, "v
   const unknown = members?.find((name) => !names.includes(name));
   if (unknown) throw new UsageError(unknownName("tool", unknown, names));
   if (!hasWorkspace(coder)) throw new UsageError("The exposed CoderAgent has no workspace. Await its open() first.");
+  const queue = queues.get(coder) ?? new Queue();
+  queues.set(coder, queue);
   const specs = all.filter(({ name }) => members?.includes(name) ?? true);
   const tools = specs.map(({ name, parameters: { properties = {}, required = [] } }) => {
     const tool = async (input: object = {}): Promise<string> => {
       const signal = currentStep.getStore()?.signal;
-      const turn = Promise.allSettled([turns.get(coder)]).then(() => {
-        signal?.throwIfAborted();
-        return coder.runTool(name, input, { signal });
-      });
-      turns.set(coder, turn);
-      const { ok, output } = await turn;
+      const { ok, output } = await queue.run(signal, () => coder.runTool(name, input, { signal }));
       if (!ok) throw new Error(output);
       return output;
     };

@@ -1,11 +1,9 @@
 import { basename } from "node:path";
 import { UsageError } from "../../helpers/errors.js";
 import { shorten } from "../../helpers/words.js";
-import { Conversation, type RunOptions } from "../conversation.js";
+import { Conversation, plainJob, type RunOptions } from "../conversation.js";
 import type { AgentEvent, Stage } from "../events.js";
-import type { Run } from "../history/thread.js";
 import { createModel } from "../model/create.js";
-import type { Ending } from "../outcome.js";
 import { ScriptError } from "./errors.js";
 import { textOf } from "./format.js";
 import type { Profile } from "./profile.js";
@@ -83,11 +81,7 @@ export class TaskRun {
       options.onEvent?.(event);
     };
     const solver = new Solver(this, input, runTask);
-    const job = {
-      start: { brief: definition.description, workspace: null },
-      work: (run: Run): Promise<Ending> => solver.solve(run),
-      describe: ({ reason }: Ending) => ({ summary: reason, workspace: null, files: [], check: null, run: null }),
-    };
+    const job = plainJob(definition.description, (run) => solver.solve(run));
     profile.latest = record;
     const siblings = this.parent?.task.record.children ?? [];
     if (siblings.push(record) > MOST_RECORDED_CHILDREN) siblings.shift();

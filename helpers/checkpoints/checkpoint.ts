@@ -1,11 +1,10 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../errors.js";
-import { wholeLines, writeAtomically } from "../files.js";
-import { withParents } from "../paths.js";
+import { statIfPresent, wholeLines, writeAtomically } from "../files.js";
+import { leadsStraight, withParents } from "../paths.js";
 import type { Workspace } from "../workspace.js";
 import { type Difference, Mirror, type Survey } from "./mirror.js";
-import { leadsStraight, statIfPresent } from "./scan.js";
 import { isFolder, isSame, restoreVersion, type Version } from "./version.js";
 
 export const NOT_COPIED = "not-copied";

@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { readIfPresent, readRange, wholeLines } from "../files.js";
-import { globMatcher } from "../paths.js";
+import { readIfPresent, readRange, statIfPresent, wholeLines } from "../files.js";
+import { globMatcher, leadsStraight } from "../paths.js";
 import type { Workspace } from "../workspace.js";
-import { type Landmarks, leadsStraight, scan, statIfPresent } from "./scan.js";
+import { type Landmarks, scan } from "./scan.js";
 import { isSame, readVersion, type Version } from "./version.js";
 
 const MAX_MIRROR_BYTES = 1 << 30;

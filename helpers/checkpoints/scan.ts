@@ -1,6 +1,5 @@
-import { type Dirent, lstatSync, readdirSync, type Stats } from "node:fs";
-import { TEMPORARY_PREFIX } from "../files.js";
-import { withParents } from "../paths.js";
+import { type Dirent, readdirSync, type Stats } from "node:fs";
+import { statIfPresent, TEMPORARY_PREFIX } from "../files.js";
 import type { AccessPolicy } from "../policy.js";
 import { CACHE_FOLDERS, DEPENDENCY_FOLDERS } from "../ripgrep.js";
 
@@ -38,21 +37,6 @@ export function scan(root: string, policy: AccessPolicy, visit: (path: string, s
   };
   walk("", entriesOf(root));
   return landmarks;
-}
-
-/** No folder on the way to the path is a link, which could lead out of the root. */
-export function leadsStraight(root: string, path: string): boolean {
-  return withParents(path)
-    .slice(0, -1)
-    .every((parent) => !statIfPresent(`${root}/${parent}`)?.isSymbolicLink());
-}
-
-export function statIfPresent(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
 }
 
 function entriesOf(folder: string): Dirent[] {

@@ -10,10 +10,10 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { removeTree } from "../files.js";
-import { realPath } from "../paths.js";
+import { leadsStraight, realPath } from "../paths.js";
 import type { Workspace } from "../workspace.js";
 import type { Change, Checkpoint } from "./checkpoint.js";
-import { leadsStraight, scan } from "./scan.js";
+import { scan } from "./scan.js";
 import { isFolder, restoreVersion } from "./version.js";
 
 /** A change to take back in a copy: wholly, or by giving the file this content. */

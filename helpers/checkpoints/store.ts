@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UsageError } from "../errors.js";
-import { prepareFolder, readIfPresent, removeTree, writeAtomically } from "../files.js";
+import { prepareFolder, readIfPresent, removeTree, statIfPresent, writeAtomically } from "../files.js";
 import { tryLock, waitForLock } from "../lock.js";
 import type { Workspace } from "../workspace.js";
 import { Checkpoint } from "./checkpoint.js";
-import { statIfPresent } from "./scan.js";
 
 export const CHECKPOINT_FORMAT = 1;
 const MAX_TASKS = 20;

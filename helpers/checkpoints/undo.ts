@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { codeOf } from "../errors.js";
-import { removeTree } from "../files.js";
+import { removeTree, statIfPresent } from "../files.js";
+import { leadsStraight } from "../paths.js";
 import type { Workspace } from "../workspace.js";
 import { type Change, type Checkpoint, NOT_COPIED } from "./checkpoint.js";
-import { leadsStraight, statIfPresent } from "./scan.js";
 import type { CheckpointStore } from "./store.js";
 import { isFolder, isSame, readVersion, restoreVersion, type Version } from "./version.js";
 

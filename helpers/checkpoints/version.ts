@@ -10,9 +10,8 @@ import {
   unlinkSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { writeAtomically } from "../files.js";
+import { statIfPresent, writeAtomically } from "../files.js";
 import { MAX_FILE_BYTES } from "../workspace.js";
-import { statIfPresent } from "./scan.js";
 
 /** One state of a file, link or folder. Where there is nothing, it is `null`. */
 export interface Version {

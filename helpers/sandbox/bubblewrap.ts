@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { statIfPresent } from "../checkpoints/scan.js";
+import { statIfPresent } from "../files.js";
 import { isInside, realPath } from "../paths.js";
 import type { Confinement } from "./confinement.js";
 

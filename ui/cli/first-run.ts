@@ -4,8 +4,8 @@ import { parseDocument } from "yaml";
 import { Transport } from "../../core/model/http/transport.js";
 import { PRESETS } from "../../core/model/providers.js";
 import { readUserText, writeAtomically } from "../../helpers/files.js";
+import { visible } from "../../helpers/words.js";
 import { confirm } from "../terminal/ask.js";
-import { visible } from "../terminal/style.js";
 
 const USUAL_URLS = [PRESETS.ollama.url, PRESETS["llama.cpp"].url, PRESETS.lmstudio.url, PRESETS.vllm.url];
 

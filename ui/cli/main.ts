@@ -2,7 +2,8 @@ import { packageVersion } from "../../core/home.js";
 import { EXIT_CODES } from "../../core/outcome.js";
 import { NoSandboxError } from "../../core/project/permissions.js";
 import { BriefsmithError, codeOf, messageOf, UsageError } from "../../helpers/errors.js";
-import { paint, visible } from "../terminal/style.js";
+import { visible } from "../../helpers/words.js";
+import { paint } from "../terminal/style.js";
 import { type Flags, flagsHelp, type Invocation, parseCommandLine } from "./flags.js";
 
 const ABOUT = "Briefsmith turns a brief into a checked project, on a local model.";

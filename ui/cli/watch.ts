@@ -1,8 +1,8 @@
 import type { RunOptions } from "../../core/conversation.js";
 import { EXIT_CODES, type Outcome } from "../../core/outcome.js";
 import type { Consent } from "../../core/project/permissions.js";
+import { visible } from "../../helpers/words.js";
 import { canAsk, confirm } from "../terminal/ask.js";
-import { visible } from "../terminal/style.js";
 import { summaryOf } from "../terminal/summary.js";
 import { TerminalView } from "../terminal/view.js";
 import type { Flags } from "./flags.js";

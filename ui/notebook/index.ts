@@ -8,7 +8,7 @@ import { findSession, type LogOptions, readEvents, type SessionRef } from "../..
 import { stepsOf } from "../../core/records/sessions.js";
 import { ToolError } from "../../helpers/errors.js";
 import { SESSION_LINES } from "../../helpers/log/layout.js";
-import { count } from "../../helpers/words.js";
+import { count, firstSentence } from "../../helpers/words.js";
 import type { Workspace } from "../../helpers/workspace.js";
 import { callLine, resultView, toolCallView } from "../views/calls.js";
 import { diffView, fileView } from "../views/code.js";
@@ -22,6 +22,8 @@ import { styled } from "../views/stylesheet.js";
 import { filesView, skillsView, stepsView } from "../views/tables.js";
 import { readinessView } from "./readiness.js";
 import { interruptibly, watch } from "./watch.js";
+
+export { showAgent } from "./script-view.js";
 
 /** What the views need of the `tslab` module. The cell passes it in, since only the kernel's own copy can display. */
 export interface Kernel {
@@ -63,7 +65,7 @@ export function createViews(kernel: Kernel): Views {
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
       // The sentences after the first are advice for a model.
-      show(note("warn", error.message.replace(/\. [A-Z].*$/, ".")));
+      show(note("warn", firstSentence(error.message)));
     }
   };
   let cancelling: Promise<unknown> | undefined;
@@ -89,7 +91,7 @@ export function createViews(kernel: Kernel): Views {
     },
     run: (work) => inTurn((signal) => watch(work, signal, newOutput())),
     async files(workspace, folder) {
-      show(filesView(workspace.root, await workspace.list(folder), (path) => sizeOf(workspace, path)));
+      show(filesView(workspace, await workspace.list(folder)));
     },
     file: (workspace, path) => showOrExplain(() => fileView(path, workspace.read(path))),
     preview: (workspace, path = "index.html", height) =>
@@ -116,14 +118,3 @@ export function createViews(kernel: Kernel): Views {
     },
   };
 }
-
-function sizeOf(workspace: Workspace, path: string): number | undefined {
-  try {
-    return workspace.file(path).stats.size;
-  } catch (error) {
-    if (error instanceof ToolError) return undefined;
-    throw error;
-  }
-}
-
-export { showAgent } from "./script-view.js";

@@ -1,5 +1,6 @@
 import type { WriteStream } from "node:tty";
 import { styleText } from "node:util";
+import { visible } from "../../helpers/words.js";
 
 const STYLES = ["bold", "dim", "italic", "red", "green", "yellow", "cyan"] as const;
 export type Paint = Record<(typeof STYLES)[number], (text: string) => string>;
@@ -11,14 +12,6 @@ export function paint(stream: WriteStream): Paint {
     (text: string) => (isOn ? styleText(style, text, { validateStream: false }) : text),
   ]);
   return Object.fromEntries(painters) as Paint;
-}
-
-/** Makes control characters in foreign text show as symbols, so that the text cannot drive the terminal. */
-export function visible(text: string): string {
-  return text.replaceAll("\r\n", "\n").replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
-    const code = character.charCodeAt(0);
-    return code < 32 ? String.fromCharCode(0x2400 + code) : "\ufffd";
-  });
 }
 
 export function colourDiff(diff: string, { bold, green, red, cyan }: Paint): string {

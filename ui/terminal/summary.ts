@@ -1,9 +1,9 @@
 import type { WriteStream } from "node:tty";
 import type { Outcome } from "../../core/outcome.js";
 import type { UndoResult } from "../../helpers/checkpoints/undo.js";
-import { shellQuote, shorten, someOf } from "../../helpers/words.js";
+import { shellQuote, shorten, someOf, visible } from "../../helpers/words.js";
 import { usageLine } from "../format.js";
-import { paint, visible } from "./style.js";
+import { paint } from "./style.js";
 
 /** The few lines that end a run. */
 export function summaryOf(

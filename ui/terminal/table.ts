@@ -1,5 +1,5 @@
-import { shorten } from "../../helpers/words.js";
-import { paint, visible } from "./style.js";
+import { shorten, visible } from "../../helpers/words.js";
+import { paint } from "./style.js";
 
 /** Aligned columns for stdout, with numbers to the right. The last column gives way to a narrow terminal. */
 export function table(heads: readonly string[], rows: readonly (readonly (string | number)[])[]): string {

@@ -1,19 +1,19 @@
 import type { WriteStream } from "node:tty";
 import { excerpt } from "../../core/check/excerpt.js";
 import type { AgentEvent, EventOf } from "../../core/events.js";
-import { shorten } from "../../helpers/words.js";
+import { shorten, visible } from "../../helpers/words.js";
 import {
   checkLine,
   compactionLine,
   duration,
   gistOf,
-  megabytes,
+  progressLine,
   stageLine,
   subjectOf,
   tokensPerSecond,
 } from "../format.js";
 import { Screen } from "./screen.js";
-import { colourDiff, type Paint, paint, visible } from "./style.js";
+import { colourDiff, type Paint, paint } from "./style.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const GAUGE_CELLS = 10;
@@ -155,9 +155,8 @@ export class TerminalView {
     for (const line of lines) if (line.trim()) this.screen.print(this.styled(line));
   }
 
-  private progress({ label, done, total, unit }: EventOf<"progress">): void {
-    const size = unit === "bytes" && total ? ` of ${megabytes(total)}` : "";
-    this.activity.label = done !== undefined && total ? `${label} ${Math.floor((100 * done) / total)}%${size}` : label;
+  private progress(event: EventOf<"progress">): void {
+    this.activity.label = progressLine(event);
     if (this.screen.isLive || Date.now() - Math.max(this.progressAt, this.activity.since) < PROGRESS_EVERY_MS) return;
     this.progressAt = Date.now();
     this.screen.print(

@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { visible } from "../terminal/style.js";
+import { visible } from "../../helpers/words.js";
 import { createHighlighter, type Highlighter } from "./grammars.mjs";
 import { Html, html } from "./html.js";
 

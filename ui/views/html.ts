@@ -1,4 +1,4 @@
-import { visible } from "../terminal/style.js";
+import { visible } from "../../helpers/words.js";
 
 /** Markup that is safe to put in a page. Parsed JSON can never be one, so a log cannot forge it. */
 export class Html {

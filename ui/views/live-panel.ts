@@ -1,8 +1,8 @@
 import { type AgentEvent, type EventOf, isStreaming } from "../../core/events.js";
 import { count } from "../../helpers/words.js";
-import { duration, megabytes, subjectOf } from "../format.js";
+import { duration, progressLine, subjectOf } from "../format.js";
 import { inThread } from "./entries.js";
-import { type Html, html, percent } from "./html.js";
+import { type Html, html } from "./html.js";
 import { badge, gauge, note } from "./parts.js";
 import { Timeline } from "./timeline.js";
 
@@ -101,9 +101,4 @@ function streamView({ type, text }: Streamed): Html {
       ? html`<code>${text.replace(/\\(.)/g, (whole, letter: string) => JSON_ESCAPES[letter] ?? whole)}▍</code>`
       : html`<span>${text.trimStart()}▍</span>`;
   return html`<div class="bs-said bs-stream${type === "reasoning" && " bs-dim"}">${body}</div>`;
-}
-
-function progressLine({ label, done, total, unit }: EventOf<"progress">): string {
-  if (done === undefined || !total) return label;
-  return `${label} ${Math.floor(percent(done, total))}%${unit === "bytes" ? ` of ${megabytes(total)}` : ""}`;
 }

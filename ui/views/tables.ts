@@ -1,12 +1,14 @@
 import type { Skill } from "../../core/context-loader.js";
 import type { Finding } from "../../core/doctor.js";
 import type { Step } from "../../core/records/sessions.js";
+import { unlessRefused } from "../../helpers/errors.js";
 import { count, shorten } from "../../helpers/words.js";
+import type { Workspace } from "../../helpers/workspace.js";
 import { checkLine, duration, subjectOf } from "../format.js";
 import { type Html, html } from "./html.js";
 import { badge, gauge, mark, table } from "./parts.js";
 
-const MOST_FILES = 300;
+export const MOST_FILES = 300;
 
 export function findingsView(findings: readonly Finding[]): Html {
   const tones = { ok: "ok", warning: "warn", failed: "bad" } as const;
@@ -27,15 +29,14 @@ export function skillsView(skills: readonly Skill[], chosen: readonly string[]):
   return table([], rows);
 }
 
-/** `sizeOf` gives a file's bytes, or nothing if it cannot be read. */
-export function filesView(root: string, paths: readonly string[], sizeOf: (path: string) => number | undefined): Html {
+export function filesView(workspace: Workspace, paths: readonly string[]): Html {
   const rows = paths.slice(0, MOST_FILES).map((path) => {
-    const bytes = sizeOf(path);
+    const bytes = unlessRefused(() => workspace.file(path).stats.size);
     const size = bytes === undefined ? "not readable" : bytes < 1000 ? `${bytes} B` : `${(bytes / 1000).toFixed(1)} kB`;
     return [html`<code>${path}</code>`, html`<small>${size}</small>`];
   });
   const extent = paths.length > rows.length && `The first ${rows.length} of `;
-  return html`<p class="bs-dim">${extent}${count(paths.length, "file")} in ${root}</p>${rows.length > 0 && table([], rows)}`;
+  return html`<p class="bs-dim">${extent}${count(paths.length, "file")} in ${workspace.root}</p>${rows.length > 0 && table([], rows)}`;
 }
 
 export function stepsView(steps: readonly Step[]): Html {

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type * as z from "zod";
 import { NoSandboxError } from "../../core/project/permissions.js";
 import { messageOf, ToolError, UsageError } from "../../helpers/errors.js";
+import { firstSentence } from "../../helpers/words.js";
 import type { Html } from "../views/html.js";
 
 const MOST_BODY_BYTES = 1 << 20;
@@ -24,7 +25,7 @@ export function refusalOf(error: unknown): HttpError {
     return new HttpError(400, new NoSandboxError(error.problem, fix).message);
   }
   // The sentences after the first are advice for a model.
-  if (error instanceof ToolError) return new HttpError(404, error.message.replace(/\. [A-Z].*$/, "."));
+  if (error instanceof ToolError) return new HttpError(404, firstSentence(error.message));
   return new HttpError(error instanceof UsageError ? 400 : 500, messageOf(error));
 }
 

@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import type { LLMConfig } from "../../core/config.js";
 import { openWorkspace } from "../../core/project/permissions.js";
 import { listSessions, summarizeSession } from "../../core/records/sessions.js";
-import { ToolError } from "../../helpers/errors.js";
+import { unlessRefused } from "../../helpers/errors.js";
 import { prepareLogs } from "../../helpers/log/arrays.js";
 import { count, shorten } from "../../helpers/words.js";
 import type { Workspace } from "../../helpers/workspace.js";
 import { fileView } from "../views/code.js";
 import { type Html, html, textOf } from "../views/html.js";
 import { badge, note } from "../views/parts.js";
-import { filesView } from "../views/tables.js";
+import { filesView, MOST_FILES } from "../views/tables.js";
 import type { Choices, WebConversation } from "./conversation.js";
 import { HttpError } from "./http.js";
 import { type Rows, rowsAfter } from "./transcript.js";
@@ -81,16 +81,7 @@ export function workspaceOf({ workspace }: WebConversation, config: LLMConfig): 
 
 export async function filesPane(workspace: Workspace, addressOf: (path: string) => string): Promise<FilesPane> {
   const all = await workspace.list();
-  const paths: string[] = [];
-  const { markup } = filesView(workspace.root, all, (path) => {
-    paths.push(path);
-    try {
-      return workspace.file(path).stats.size;
-    } catch (error) {
-      if (error instanceof ToolError) return undefined;
-      throw error;
-    }
-  });
+  const [{ markup }, paths] = [filesView(workspace, all), all.slice(0, MOST_FILES)];
   const rank = (path: string): number => 2 * path.split("/").length - Number(/(^|\/)index\.html$/.test(path));
   const pages = all.filter((path) => /\.html?$/i.test(path)).sort((a, b) => rank(a) - rank(b));
   return { markup, paths, pages: pages.slice(0, MOST_PAGES).map((path) => ({ path, address: addressOf(path) })) };
@@ -99,10 +90,5 @@ export async function filesPane(workspace: Workspace, addressOf: (path: string) 
 export function filePane(workspace: Workspace, path: string): Html {
   if (workspace.file(path).stats.size > MOST_FILE_BYTES)
     return note("warn", `${path} is over 1 MB, too large to show.`);
-  try {
-    return fileView(path, workspace.read(path));
-  } catch (error) {
-    if (error instanceof ToolError) return note("warn", `${path} is not text.`);
-    throw error;
-  }
+  return unlessRefused(() => fileView(path, workspace.read(path))) ?? note("warn", `${path} is not text.`);
 }

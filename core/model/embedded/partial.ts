@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { codeOf } from "../../../helpers/errors.js";
+import { isRunning } from "../../../helpers/lock.js";
 
 /** Where this process builds `target`, to rename it into place when it is whole. No lock is needed. */
 export function partialPath(target: string): string {
@@ -20,15 +20,7 @@ export async function abandoned(target: string): Promise<string[]> {
   return names
     .filter((name) => {
       const match = name.startsWith(prefix) && /^(?:\.(\d+)\.\w+)?\.part$/.exec(name.slice(prefix.length));
-      return match && (match[1] === undefined || !isAlive(Number(match[1])));
+      return match && (match[1] === undefined || !isRunning(Number(match[1])));
     })
     .map((name) => join(dirname(target), name));
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
 }

@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
+import { Queue } from "../../../helpers/queue.js";
 import type { ModelIO } from "../model.js";
 import type { Engine, Llama, LlamaModel, Sequence } from "./engine-types.js";
 import { failAs } from "./failure.js";
 import { chooseBuild, ensureEngine } from "./install.js";
-import { Queue } from "./queue.js";
 import { findModel } from "./source.js";
 
 /** A model in memory. Every agent in the process that names it shares it, and takes turns through `requests`. */

@@ -1,5 +1,6 @@
 import { diagnose, type Finding } from "../../../core/doctor.js";
-import { paint, visible } from "../../terminal/style.js";
+import { visible } from "../../../helpers/words.js";
+import { paint } from "../../terminal/style.js";
 import { loadConfig } from "../configure.js";
 import type { Invocation } from "../flags.js";
 import { printResult } from "../main.js";

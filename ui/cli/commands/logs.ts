@@ -1,7 +1,7 @@
 import { listSessions, readSession, type SessionSummary, type Step } from "../../../core/records/sessions.js";
-import { count, shorten } from "../../../helpers/words.js";
+import { count, shorten, visible } from "../../../helpers/words.js";
 import { checkLine, compactionLine, duration, gistOf, stageLine, subjectOf } from "../../format.js";
-import { paint, visible } from "../../terminal/style.js";
+import { paint } from "../../terminal/style.js";
 import { table } from "../../terminal/table.js";
 import { loadConfig } from "../configure.js";
 import type { Invocation } from "../flags.js";

@@ -1,7 +1,6 @@
 import { EXIT_CODES } from "../../../core/outcome.js";
 import { type ReplayResult, replaySession } from "../../../core/records/replay.js";
-import { count, shorten, someOf } from "../../../helpers/words.js";
-import { visible } from "../../terminal/style.js";
+import { count, shorten, someOf, visible } from "../../../helpers/words.js";
 import { summaryOf } from "../../terminal/summary.js";
 import { loadConfig } from "../configure.js";
 import type { Invocation } from "../flags.js";

@@ -2,15 +2,15 @@
 export class Queue {
   private last: Promise<unknown> = Promise.resolve();
 
-  run<T>(signal: AbortSignal, job: () => Promise<T>): Promise<T> {
+  run<T>(signal: AbortSignal | undefined, job: () => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      const leave = (): void => reject(signal.reason);
-      signal.addEventListener("abort", leave, { once: true });
+      signal?.throwIfAborted();
+      const leave = (): void => reject(signal?.reason);
+      signal?.addEventListener("abort", leave, { once: true });
       this.last = this.last
         .then(() => {
-          signal.removeEventListener("abort", leave);
-          signal.throwIfAborted();
+          signal?.removeEventListener("abort", leave);
+          signal?.throwIfAborted();
           return job();
         })
         .then(resolve, reject);

@@ -1,4 +1,6 @@
-import type { RunSummary } from "../bench/results.js";
+import type { RunSummary } from "../../bench/results.js";
+import { shorten } from "../../helpers/words.js";
+import { html } from "./html.js";
 
 const [LEFT, WIDTH, ROW] = [190, 420, 28];
 
@@ -7,11 +9,6 @@ export function benchPlot(runs: readonly RunSummary[]): string {
   const most = Math.min(1, Math.ceil(Math.max(...runs.map(({ interval }) => interval[1])) * 10) / 10);
   const x = (share: number): string => (LEFT + (WIDTH * share) / most).toFixed(1);
   const bottom = 40 + runs.length * ROW;
-  const escaped = (text: string): string =>
-    text
-      .slice(0, 28)
-      .replace(/\p{Cc}/gu, "")
-      .replace(/[<>&]/g, (mark) => `&#${mark.charCodeAt(0)};`);
   const ticks = [0, 1, 2, 3, 4, 5].map((tick) => (most * tick) / 5);
   const grid = ticks.map(
     (share) =>
@@ -19,7 +16,7 @@ export function benchPlot(runs: readonly RunSummary[]): string {
   );
   const rows = runs.map(({ label, solved, tasks, interval: [low, high] }, index) => {
     const y = 52 + index * ROW;
-    return `<text x="${LEFT - 12}" y="${y + 4}" text-anchor="end">${escaped(label)}</text>
+    return `<text x="${LEFT - 12}" y="${y + 4}" text-anchor="end">${html`${shorten(label, 28)}`}</text>
 <path d="M${x(low)} ${y}H${x(high)}" stroke="#2563eb" stroke-width="2"/><circle cx="${x(solved / tasks)}" cy="${y}" r="5" fill="#2563eb"/>
 <text x="${LEFT + WIDTH + 14}" y="${y + 4}">${solved}/${tasks}</text>`;
   });
