@@ -63,7 +63,7 @@
 # protect: []
 # More globs of files that the model cannot read. "!.env" makes an exception to the built-in ones.
 # secret_files: []
-# Folders under your home that commands may read, beside the toolchains.
+# Folders that commands may read, beside the workspace, the system and the toolchains.
 # readable_paths: []
 
 # A folder to work in. Unset, each build gets a new one.

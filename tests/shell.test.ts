@@ -89,6 +89,34 @@ describe("the sandbox", () => {
     expect([lab.read("a"), lab.has(".git/hooks/pre-commit"), lab.has("sub/.git")]).toEqual(["2\n", false, false]);
   });
 
+  test("reads git from a worktree, without the tokens of its remotes and submodules", async () => {
+    const lab = await setUp([
+      shell("git log --format=%s; cat $(git rev-parse --git-common-dir)/{,modules/a/b/}config"),
+      done,
+    ]);
+    const main = put(join(lab.root, "main"), { a: "1" });
+    const git = `git init -q; git add a; git -c user.name=a -c user.email=a@b commit -qm first; git remote add o https://me:hunter2@example.com/r; git worktree add -q ${lab.workspace}`;
+    execSync(git, { cwd: main });
+    put(main, { ".git/modules/a/b/config": "url = https://me:hunter2@example.com/sub\n" });
+    await lab.build();
+    expect(lab.results()[0].output).toMatch(/^first\n.*https:\/\/example.com\/r.*https:\/\/example.com\/sub/s);
+  });
+
+  test("shows only the system, until readable_paths adds to it", async () => {
+    const elsewhere = join(put(scratch(), { "data.txt": "shared" }), "data.txt");
+    const look = [
+      shell("ls /"),
+      shell(`cat ${elsewhere}`),
+      shell("find /etc -type f -size +0 ! -perm -o+r -readable 2>/dev/null; true"),
+    ];
+    const lab = await tryCalls(look);
+    expect(lab.out[0].split("\n")).toEqual(expect.arrayContaining(["usr", "etc", "tmp"]));
+    expect(lab.out[0]).not.toMatch(/^(srv|media|boot)$/m);
+    expect([lab.ok[1], lab.out[2]]).toEqual([false, "[exit 0]"]);
+    expect(lab.notices()).toContain(`needed ${elsewhere}, which the sandbox hides`);
+    expect((await tryCalls(look, { readable_paths: [elsewhere] })).out[1]).toBe("shared\n[exit 0]");
+  });
+
   test("hides the home folder, the logs and the workspace's secrets", async () => {
     vi.stubEnv("HOME", put(scratch(), { ".ssh/id_rsa": "hunter2" }));
     const files = {

@@ -1,13 +1,10 @@
-import { existsSync } from "node:fs";
+import { existsSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { statIfPresent } from "../files.js";
 import { isInside, realPath } from "../paths.js";
 import type { Confinement } from "./confinement.js";
-
-/** Other users' files, the system's own secrets, and the places of Unix sockets, which work with the network off. */
-const SYSTEM_HIDDEN = `/home /root /run /var/tmp /var/snap /var/lib/lxd /var/lib/incus /mnt/wsl /mnt/wslg /mnt/c/Users
-  /etc/shadow /etc/shadow- /etc/gshadow /etc/ssh /etc/ssl/private /etc/environment`.split(/\s+/);
+import { SYSTEM_FOLDERS, systemSecrets } from "./system.js";
 
 interface Mount {
   path: string;
@@ -15,10 +12,16 @@ interface Mount {
   shows: boolean;
 }
 
+/** The command starts from an empty root, so whatever is not named here does not exist for it. */
 export function bubblewrapArguments(confinement: Confinement): string[] {
   const { root, standIn, network } = confinement;
   const bind = (source: string, path: string, shows = true): Mount => ({ path, shows, args: ["--bind", source, path] });
   const show = (path: string): Mount => ({ path, shows: true, args: ["--ro-bind-try", path, path] });
+  const showSystem = (path: string): Mount[] => {
+    const stats = statIfPresent(path);
+    if (!stats) return [];
+    return [stats.isSymbolicLink() ? { path, shows: true, args: ["--symlink", readlinkSync(path), path] } : show(path)];
+  };
   const hide = (path: string): Mount[] => {
     const stats = statIfPresent(path);
     if (!stats || stats.isSymbolicLink()) return [];
@@ -31,19 +34,21 @@ export function bubblewrapArguments(confinement: Confinement): string[] {
   const readable = [...confinement.readable, ...(network ? [realPath("/etc/resolv.conf")] : [])];
   const layout = withoutIdleMounts(
     [
+      ...SYSTEM_FOLDERS.flatMap(showSystem),
       ...privateFolders,
-      ...[...SYSTEM_HIDDEN, ...confinement.hidden].filter((path) => path !== home && path !== "/tmp").flatMap(hide),
+      ...[...systemSecrets(), ...confinement.hidden].filter((path) => path !== home && path !== "/tmp").flatMap(hide),
       ...readable.filter((path) => !isInside(root, path)).map(show),
     ],
     bind(standIn?.folder ?? root, root),
     privateFolders,
   );
   return [
-    ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
+    ...["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/var/tmp"],
     ...layout.flatMap(({ args }) => args),
     ...(standIn?.borrowed ?? []).flatMap((path) => ["--bind", join(root, path), join(root, path)]),
     ...confinement.readOnly.flatMap((path) => show(path).args),
     ...confinement.substitutes.flatMap(([path, copy]) => ["--ro-bind", copy, path]),
+    ...["--remount-ro", "/"],
     // Without --cap-drop, root can remount a read-only bind and write to it.
     ...["--chdir", confinement.cwd, "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
     ...(network ? ["--share-net"] : []),
@@ -54,7 +59,7 @@ export function bubblewrapArguments(confinement: Confinement): string[] {
 function withoutIdleMounts(mounts: Mount[], workspace: Mount, required: Mount[]): Mount[] {
   const kept: Mount[] = [];
   for (const mount of [...mounts, workspace].sort((a, b) => a.path.length - b.path.length)) {
-    const isShown = kept.findLast(({ path }) => `${mount.path}/`.startsWith(`${path}/`))?.shows ?? true;
+    const isShown = kept.findLast(({ path }) => `${mount.path}/`.startsWith(`${path}/`))?.shows ?? false;
     if (mount === workspace || required.includes(mount) || mount.shows !== isShown) kept.push(mount);
   }
   return kept;

@@ -15,7 +15,7 @@ export function seatbeltProfile(confinement: Confinement): string {
   const { standIn, home, temp, network } = confinement;
   const quote = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
   const rule = (action: string) => (path: string) => ({ path, text: `(${action} (subpath ${quote(path)}))` });
-  const hidden = ["/Users", "/private/tmp", realPath(homedir()), realPath(tmpdir()), ...confinement.hidden];
+  const hidden = ["/Users", "/Volumes", "/private/tmp", realPath(homedir()), realPath(tmpdir()), ...confinement.hidden];
   const byPath = [
     ...[...hidden, ...confinement.substitutes.map(([path]) => path)].map(rule("deny file-read-data file-write*")),
     ...[...confinement.readable, ...(standIn ? [confinement.root] : [])].map(rule("allow file-read-data")),

@@ -4,19 +4,19 @@ import { stripVTControlCharacters } from "node:util";
 import type { Survey } from "../checkpoints/mirror.js";
 import { ToolError } from "../errors.js";
 import { readIfPresent } from "../files.js";
-import { foldersAbove, isInside, realPath } from "../paths.js";
+import { foldersAbove, isInside, realPath, relativeTo } from "../paths.js";
 import { isToolSettings, withoutTokens } from "../secrets.js";
 import type { Workspace } from "../workspace.js";
 import type { Confinement } from "./confinement.js";
 import { commandEnvironment, furnishHome } from "./environment.js";
+import { gitSettingsIn, repositoryBehind } from "./git.js";
+import { hintFor } from "./hints.js";
 import { launchFor, type SandboxKind } from "./launch.js";
 import { type CommandResult, runProcess } from "./process.js";
 import { toolchainPaths } from "./toolchains.js";
 
 /** Past this, protected paths get no mount of their own; the checkpoint still puts back any change to them. */
 const MAX_READ_ONLY_MOUNTS = 200;
-const NO_NETWORK =
-  /\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH)\b|Network is unreachable|Could not resolve|Couldn't resolve|failure in name resolution|Name or service not known|dial (tcp|udp)/i;
 
 export interface ShellOptions {
   /** With none, commands run unconfined. */
@@ -72,25 +72,31 @@ export class Shell {
     });
     const result = await runProcess(launch, join(scratch, "output"), timeoutS, signal);
     const output = stripVTControlCharacters(result.output).replace(/\r+\n/g, "\n");
-    return { ...result, output, hint: result.exitCode === 0 ? undefined : this.explain(output, confinement) };
+    return { ...result, output, hint: sandbox && result.exitCode !== 0 ? hintFor(output, confinement) : undefined };
   }
 
   private confine(survey: Survey, cwd: string, standIn: Confinement["standIn"]): Confinement {
     const { root, policy } = this.workspace;
     this.fixed ??= this.prepare();
     const repositories = [...survey.repositories.values()];
-    const gitSettings = repositories.map((path) => `${path}/config`).filter((path) => existsSync(join(root, path)));
-    const secrets = [...survey.secrets, ...gitSettings.filter((path) => policy.isSecret(path))];
-    const outside = this.fixed.readable.filter((path) => basename(path) === ".git").map((path) => join(path, "config"));
+    const { secrets } = survey;
+    const gitSettings = [
+      ...repositories
+        .flatMap((path) => gitSettingsIn(join(root, path)))
+        .filter((path) => policy.isSecret(relativeTo(root, path))),
+      ...this.fixed.readable.filter((path) => basename(path) === ".git").flatMap(gitSettingsIn),
+    ];
     const machineWide = ["/etc/pip.conf", "/etc/npmrc", "/etc/gitconfig", join(process.execPath, "../../etc/npmrc")];
     const settings = secrets.filter(isToolSettings).map((path) => join(root, path));
-    const substitutes = [...settings, ...outside, ...machineWide].flatMap((path, index): Confinement["substitutes"] => {
-      const text = readIfPresent(path) ?? "";
-      if (withoutTokens(text) === text && !settings.includes(path)) return [];
-      const copy = join(this.options.scratch, `settings-${index}`);
-      writeFileSync(copy, withoutTokens(text));
-      return [[realPath(path), copy]];
-    });
+    const substitutes = [...settings, ...gitSettings, ...machineWide].flatMap(
+      (path, index): Confinement["substitutes"] => {
+        const text = readIfPresent(path) ?? "";
+        if (withoutTokens(text) === text && !settings.includes(path)) return [];
+        const copy = join(this.options.scratch, `settings-${index}`);
+        writeFileSync(copy, withoutTokens(text));
+        return [[realPath(path), copy]];
+      },
+    );
     const readOnly = [...repositories, ...(standIn ? [] : survey.readOnly.slice(0, MAX_READ_ONLY_MOUNTS))];
     const buildCache = this.options.sandbox && existsSync(join(root, "go.mod")) ? this.options.buildCache : undefined;
     if (buildCache) mkdirSync(buildCache, { recursive: true });
@@ -124,29 +130,13 @@ export class Shell {
       ? -1
       : above.findIndex((folder) => existsSync(join(folder, ".git")));
     const enclosing = standalone ? [] : inherited(above.slice(0, repository + 1));
-    const shown = [...toolchainPaths(network), ...furnishHome(home), ...readable, ...enclosing];
+    const behind = repositoryBehind((!standalone && above[repository]) || root) ?? [];
+    const shown = [toolchainPaths(network), furnishHome(home), readable, enclosing, behind].flat();
     return {
       home,
       temp,
       hidden: [...policy.hidden, ...(standalone ? inherited(above) : [])],
       readable: shown.filter((path) => !policy.hidden.some((hidden) => isInside(hidden, path))),
     };
-  }
-
-  private explain(output: string, { network, hidden, root }: Confinement): string | undefined {
-    if (!this.options.sandbox) return undefined;
-    if (!network && NO_NETWORK.test(output)) {
-      return "A command needed the network, which is off. Allow it with --network, or network: true.";
-    }
-    const secret = hidden.find((path) => isInside(root, path) && output.includes(basename(path)));
-    if (secret && /denied|not permitted|EACCES|EBUSY/i.test(output)) {
-      return `A command needed ${secret}, which is hidden. To allow it, add "!${basename(secret)}" to secret_files.`;
-    }
-    const missing = output
-      .split("\n")
-      .filter((line) => /No such file|ENOENT|not found|Cannot find/i.test(line))
-      .flatMap((line) => line.match(/\/[^\s'":,)]+/g) ?? [])
-      .find((path) => /^\/(home|root|Users|tmp|run)\/./.test(path) && !isInside(root, path) && existsSync(path));
-    return missing && `A command needed ${missing}, which the sandbox hides. To allow it, add it to readable_paths.`;
   }
 }

@@ -1,23 +1,25 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join } from "node:path";
-import { isInside } from "../paths.js";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { isInside, realPath } from "../paths.js";
 import { searchPath } from "./environment.js";
 
 const TOOLCHAINS = `.nvm .volta .fnm .bun/bin .deno/bin .pyenv .rustup .cargo/bin .asdf .sdkman .rbenv .tool-versions
   .local/lib .local/share/uv/python .local/share/uv/tools .local/share/pipx .local/pipx .local/share/mise
   .local/share/fnm .local/share/pnpm .cache/ms-playwright .cache/node/corepack`.split(/\s+/);
-const DEPENDENCY_CACHES = [".cargo/registry", ".cargo/git", "go/pkg/mod", ".m2/repository", ".npm/_cacache"];
 /** Prefixes that hold much besides a toolchain. */
 const SHARED_PREFIXES = [".local", ".cargo", ".config"];
+/** WSL puts dozens of these on the PATH. */
+const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 
 /**
- * What stays readable under folders that the sandbox hides. With the network on, package managers need to write
+ * What stays readable beside the system. With the network on, package managers need to write
  * to their caches, so they get empty private ones in place of the user's.
  */
 export function toolchainPaths(network: boolean): string[] {
   const home = homedir();
   const onPath = searchPath().flatMap((folder) => {
+    if (WINDOWS_DRIVE.test(folder)) return [];
     const prefix = dirname(folder);
     const isInstallation =
       basename(folder) === "bin" &&
@@ -27,9 +29,22 @@ export function toolchainPaths(network: boolean): string[] {
     return (isInstallation || basename(prefix) === "node_modules") && !isInside(prefix, home) ? [prefix] : [folder];
   });
   const named = ["GOROOT", "RUSTUP_HOME", "JAVA_HOME", "PYENV_ROOT", "VIRTUAL_ENV", "CONDA_PREFIX", "GOMODCACHE"];
-  return [
-    ...[...TOOLCHAINS, ...(network ? [] : DEPENDENCY_CACHES)].map((name) => join(home, name)),
+  const { CARGO_HOME = ".cargo", GOPATH = "go", PYTHONPATH = "" } = process.env;
+  const caches = [
+    `${CARGO_HOME}/registry`,
+    `${CARGO_HOME}/git`,
+    `${GOPATH}/pkg/mod`,
+    ".m2/repository",
+    ".npm/_cacache",
+  ];
+  const paths = [
+    ...[...TOOLCHAINS, ...(network ? [] : caches)].map((name) => resolve(home, name)),
     ...onPath,
     ...named.flatMap((name) => process.env[name] || []),
-  ].filter((path) => !isInside(path, home) && existsSync(path));
+    ...PYTHONPATH.split(delimiter).filter(isAbsolute),
+  ];
+  return paths
+    .filter(existsSync)
+    .flatMap((path) => [...new Set([path, realPath(path)])])
+    .filter((path) => !isInside(path, home));
 }

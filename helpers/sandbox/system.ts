@@ -1,0 +1,35 @@
+import { accessSync, constants, readdirSync } from "node:fs";
+import { statIfPresent } from "../files.js";
+
+/** All of a Linux machine that a command sees, beside toolchains: installed software and its settings. */
+export const SYSTEM_FOLDERS: readonly string[] =
+  "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix/store /gnu/store /snap /var/lib/ca-certificates".split(
+    " ",
+  );
+
+let secrets: string[] | undefined;
+
+/** What this user can read in /etc and others cannot, which for root is every key and password of the machine. */
+export function systemSecrets(): string[] {
+  secrets ??= ["/etc/environment", ...privateIn("/etc")];
+  return secrets;
+}
+
+function privateIn(folder: string): string[] {
+  return readdirSync(folder).flatMap((name) => {
+    const path = `${folder}/${name}`;
+    const stats = statIfPresent(path);
+    if (!stats || stats.isSymbolicLink() || (stats.isFile() && stats.size === 0)) return [];
+    if (stats.mode & constants.S_IROTH) return stats.isDirectory() && canRead(path) ? privateIn(path) : [];
+    return canRead(path) ? path : [];
+  });
+}
+
+function canRead(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
