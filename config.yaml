@@ -33,7 +33,7 @@
 
 # direct, plan, review, selftest or delegate.
 # strategy: direct
-# How often a model with no tool training is simply asked for a one-file task's file, before it gets the tools.
+# How often a model with no tool training is simply asked for the files, before it gets the tools.
 # max_drafts: 5
 # The most subtasks in a plan.
 # max_subtasks: 8

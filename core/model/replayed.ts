@@ -6,12 +6,15 @@ const NO_SUMMARY: Reply = { content: "", reasoning: "", calls: [], finish: "stop
 /** Gives the replies that a log recorded, in order. No model runs. */
 export class ReplayedModel implements Model {
   private replies = new Map<string, Reply[]>();
+  private readonly info: ModelInfo;
 
   /** `onExhausted` is called when the loop asks for more than the record holds, and has to abort the run. */
   constructor(
-    private readonly info: ModelInfo,
+    recorded: ModelInfo,
     private readonly onExhausted: () => Promise<void>,
-  ) {}
+  ) {
+    this.info = { ...recorded, provider: "a recording", window_source: "server" };
+  }
 
   /** Queues one run's replies, each passed through `adapt`. */
   load(events: Iterable<LoggedEvent>, adapt: (reply: Reply) => Reply): void {
@@ -20,8 +23,10 @@ export class ReplayedModel implements Model {
       if (event.type !== "reply" || event.discarded) continue;
       const key = `${event.thread ?? ""} ${event.purpose}`;
       const reply = adapt({ ...event.reply, usage: event.estimated ? undefined : event.reply.usage });
-      this.replies.set(key, [...(this.replies.get(key) ?? []), reply]);
+      if (!this.replies.get(key)?.push(reply)) this.replies.set(key, [reply]);
     }
+    // Whether a task starts with drafts is the record's to say.
+    this.info.tool_training = !this.replies.has("draft 1 step");
   }
 
   get isSpent(): boolean {
@@ -29,7 +34,7 @@ export class ReplayedModel implements Model {
   }
 
   async open(): Promise<ModelInfo> {
-    return { ...this.info, provider: "a recording", window_source: "server" };
+    return this.info;
   }
 
   encode({ messages, thread = "", purpose }: ModelRequest): RequestBody {

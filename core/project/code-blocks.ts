@@ -1,10 +1,14 @@
 import { existsSync } from "node:fs";
 import { extname, join } from "node:path";
 import type { Workbench } from "../../tools/workbench.js";
+import { isTest } from "../check/goalposts.js";
 import { callOf, type FoundCalls } from "../formats/format.js";
 import { pathsIn } from "./attachment.js";
 
-const BLOCK = /^(`{3,})([\w+-]*)[^\n]*\n([\s\S]*?)^\1[ \t]*$/gm;
+const BLOCK = /^(`{3,})([\w+-]*)([^\n]*)\n([\s\S]*?)^\1[ \t]*$/gm;
+const LABEL = /^[\W\d]*(file(name)?:?\W*)?[\w./-]+\W*$/i;
+const NAME_COMMENT = /^(?:#|\/\/|\/\*|<!--) *(?:file(?:name)?: *)?([\w./-]+)[ */>-]*\n/i;
+const TESTS = /\bunittest\b|\bdef test_|node:test|^\s*(describe|test|it)\(/m;
 export const QUESTION =
   /\?\s*$|^\s*(what|why|how|where|which|who|when|explain|describe|show|tell|list|summari[sz]e|review)\b/i;
 const SOURCE_FILE = /^(?!(node|next|vue|react)\.js$).*\.(py|[cm]?js|[jt]sx|ts|html|css|go|rs|sh|md|c|cpp|java|rb)$/i;
@@ -30,26 +34,42 @@ export function newFilesIn(
   return QUESTION.test(brief) ? [] : pathsIn(brief).filter((path) => SOURCE_FILE.test(path) && isNew(path));
 }
 
-/** Small models often answer with a file in a code block. That counts as a write if it is plainly one of those wanted. */
-export function codeBlocksAsWrites(
-  content: string,
-  wanted: readonly string[],
-  overwrite = false,
-): FoundCalls | undefined {
-  const files = new Map<string, string>();
+export interface Block {
+  path: string;
+  code: string;
+}
+
+/** The code blocks of a reply that are plainly files: one that is labelled with a name, or that only one of `wanted` suits. */
+export function blocksIn(content: string, wanted: readonly string[]): Block[] {
+  const blocks: Block[] = [];
   let previousEnd = 0;
-  for (const { 0: whole, 2: language = "", 3: code = "", index } of content.matchAll(BLOCK)) {
+  for (const { 0: whole, 2: language = "", 3: info = "", 4: code = "", index } of content.matchAll(BLOCK)) {
     const heading = content.slice(previousEnd, index).trimEnd().split("\n").at(-1) ?? "";
     previousEnd = index + whole.length;
     const suits = (path: string): boolean =>
       LANGUAGES[language.toLowerCase()]?.test(path) ?? (!language || extname(path) === `.${language}`);
+    // With no language it may be a program's output, so a sentence that mentions a file is not enough.
+    const labels = [info, NAME_COMMENT.exec(code)?.[1], (language || LABEL.test(heading)) && heading];
+    const named = labels.map((label) => pathsIn(label || "").filter((path) => isFileName(path) && suits(path)));
     const fitting = wanted.filter(suits);
-    const named = fitting.filter((path) => pathsIn(heading).includes(path));
-    const [path, ...others] = named.length ? named : fitting;
-    if (path && others.length === 0 && code.trim() && !files.has(path)) files.set(path, code);
+    const alike = fitting.filter((path) => fitting.length === 1 || isTest(path) === TESTS.test(code));
+    const [path, ...others] = named.find((paths) => paths.length > 0) ?? alike;
+    if (path && others.length === 0 && code.trim()) blocks.push({ path, code });
   }
-  const calls = [...files].map(([path, code]) =>
-    callOf("write_file", { path, content: code, ...(overwrite && { overwrite }) }),
-  );
+  return blocks;
+}
+
+/** Writes each file from the first of its blocks. */
+export function asWrites(blocks: readonly Block[], overwrite = false): FoundCalls | undefined {
+  const calls = blocks
+    .filter(({ path }, index) => blocks.findIndex((block) => block.path === path) === index)
+    .map(({ path, code }) => callOf("write_file", { path, content: code, ...(overwrite && { overwrite }) }));
   return calls.length ? { content: "", calls } : undefined;
 }
+
+/** Small models often answer with a file in a code block. That counts as a write if it is one of those wanted. */
+export function wantedAsWrites(content: string, wanted: readonly string[]): FoundCalls | undefined {
+  return asWrites(blocksIn(content, wanted).filter(({ path }) => wanted.includes(path)));
+}
+
+const isFileName = (path: string): boolean => SOURCE_FILE.test(path) || /\.(json|toml|txt|ya?ml|mod)$/.test(path);

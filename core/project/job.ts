@@ -6,17 +6,20 @@ import { findRunCommand } from "../check/detect.js";
 import { Verifier } from "../check/verifier.js";
 import type { Findings, Job } from "../conversation.js";
 import type { TaskStart } from "../events.js";
+import type { FoundCalls } from "../formats/format.js";
 import { type Run, Thread, type ThreadOptions } from "../history/thread.js";
 import { type Feedback, runLoop } from "../loop.js";
 import type { Ending } from "../outcome.js";
 import { STRATEGIES } from "../strategies/index.js";
 import { attachmentFor } from "./attachment.js";
-import { codeBlocksAsWrites, newFilesIn, QUESTION } from "./code-blocks.js";
+import { asWrites, blocksIn, newFilesIn, QUESTION, wantedAsWrites } from "./code-blocks.js";
 import { isEmptyFolder } from "./folder.js";
 import type { Project } from "./project.js";
 
 const CLAIM = /```|<result>|\b(created|wrote|written|saved|updated|fixed|added|changed)\b/i;
 
+/** A weak model repeats the last result in place of an answer. */
+const ECHO = /<(result|tool_response)>.*?<\/\1>/gs;
 /** A brief that starts like this cannot be met without a tool call. */
 const ORDER =
   /^\W*(please )?(add|change|create|delete|fix|implement|move|refactor|remove|rename|replace|update)\b|^\W*write \S+\.\w/i;
@@ -76,15 +79,15 @@ export class CodingJob implements Job<string> {
 
   /** Works on the whole brief in one context, until the check is satisfied. */
   solve(run: Run, { name, tools, attachment, mustCall }: SolveOptions = {}): Promise<Ending> {
-    const { bench, brief, verifier } = this;
+    const { brief, verifier } = this;
     const thread = this.thread(run, name, tools);
     return runLoop(thread, {
       brief,
       attachment: async () =>
         `${this.news}\n\n${await (attachment?.(thread) ?? this.attachment(thread, brief))}`.trim(),
       mustCall: mustCall ?? (this.task.is_new || ORDER.test(brief)),
-      judge: (answer) => this.doubt(answer, thread) ?? verifier.judge(answer, thread),
-      rescue: (content) => codeBlocksAsWrites(content, newFilesIn(brief, bench)),
+      judge: (answer) => this.doubt(answer, thread) ?? verifier.judge(answer.replace(ECHO, "").trim(), thread),
+      rescue: (content) => this.rescue(content),
     });
   }
 
@@ -127,6 +130,13 @@ export class CodingJob implements Job<string> {
 
   hashes(): Record<string, string | null> {
     return Object.fromEntries(this.bench.checkpoint.files().map(({ path, after }) => [path, after?.hash ?? null]));
+  }
+
+  /** Once there are files, a code block may only be quoting one. Before that, any that has a name is meant as one. */
+  private rescue(content: string): FoundCalls | undefined {
+    const wanted = newFilesIn(this.brief, this.bench);
+    const isBlank = this.task.is_new && this.files().length === 0 && !QUESTION.test(this.brief);
+    return isBlank ? asWrites(blocksIn(content, wanted)) : wantedAsWrites(content, wanted);
   }
 
   /** With nothing to check it, an answer can still be plainly wrong. The model is told so, once. */

@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { clip, estimateTokens, fitTokens } from "../../helpers/tokens.js";
 import { someOf } from "../../helpers/words.js";
 import type { Stage, Subtask } from "../events.js";
+import type { FoundCalls } from "../formats/format.js";
 import type { Run } from "../history/thread.js";
 import { type Feedback, runLoop } from "../loop.js";
 import type { Ending } from "../outcome.js";
 import { namedFiles, showFiles } from "../project/attachment.js";
-import { codeBlocksAsWrites, newFilesIn } from "../project/code-blocks.js";
+import { newFilesIn, wantedAsWrites } from "../project/code-blocks.js";
 import type { CodingJob } from "../project/job.js";
 import { makePlan } from "./planner.js";
 import { finished, resultOf, type Strategy, stage } from "./stage.js";
@@ -118,8 +119,7 @@ function execute(job: CodingJob, run: Run, subtask: Subtask, needed: Stage[]): P
       const room = Math.min(plan_files_share * window, thread.budget(brief).history * 0.6);
       return showFiles(namedFiles(subtask.files, [], bench), bench, room).join("\n\n");
     };
-    const rescue = (content: string): ReturnType<typeof codeBlocksAsWrites> =>
-      codeBlocksAsWrites(content, newFilesIn(own, bench));
+    const rescue = (content: string): FoundCalls | undefined => wantedAsWrites(content, newFilesIn(own, bench));
     const result = resultOf(await runLoop(thread, { brief, attachment, judge, rescue, mustCall: true }));
     if (result.state !== "done") return result;
     const isLong = estimateTokens(result.summary) > SUMMARY_TOKENS;

@@ -45,7 +45,8 @@ export class EmbeddedModel implements Model {
     const { window, model: loaded } = await this.load(io);
     const tool_training = formatOf(loaded.fileInfo.metadata.tokenizer?.chat_template).dialect.trained;
     if (!tool_training) {
-      const message = "This model was not trained to call tools, so its prompt gets a worked example. Expect little.";
+      const message =
+        "This model was not trained to call tools. It can manage small tasks; for more, choose one that was.";
       io.emit({ type: "notice", kind: "hint", message });
     }
     if (window < asked) {

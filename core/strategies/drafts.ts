@@ -1,0 +1,126 @@
+import { linesOf } from "../../helpers/diff.js";
+import { unlessRefused } from "../../helpers/errors.js";
+import { clip } from "../../helpers/tokens.js";
+import { someOf } from "../../helpers/words.js";
+import { writeFile } from "../../tools/write-file.js";
+import { isTest } from "../check/goalposts.js";
+import { textFormat } from "../formats/text.js";
+import { type Run, Thread } from "../history/thread.js";
+import { runLoop } from "../loop.js";
+import type { Ending } from "../outcome.js";
+import { namedFiles, pathsIn, showFiles } from "../project/attachment.js";
+import { asWrites, type Block, blocksIn, newFilesIn, QUESTION } from "../project/code-blocks.js";
+import type { CodingJob } from "../project/job.js";
+import { isFragment, splice } from "../project/splice.js";
+import { finished, stage } from "./stage.js";
+
+const ONE_FILE = "You are a coding agent. Write the file that is asked for, whole, in one code block.";
+const FILES = "You are a coding agent. Write each file whole: its name on a line, then a code block. Explain nothing.";
+/** A second draft at the usual low temperature would mostly repeat the first. */
+const REDRAFT_TEMPERATURE = 0.7;
+const NEEDS_TOOLS = /^\W*(please )?(delete|install|move|rename|run)\b/i;
+/** A project of so few files is shown whole when the brief names none. */
+const SMALL_PROJECT = 4;
+
+/** What the model is asked for. */
+interface Order {
+  /** The files that it is to write or change, as far as the brief tells. */
+  wanted: string[];
+  shown: string[];
+  /** The whole task is this one new file. */
+  sole?: string;
+}
+
+/**
+ * A model that was not trained for tools ignores them, and answers in code blocks. So it is simply asked for the files,
+ * each time in a fresh context, until the check passes. Returns nothing if the task is left to the tools.
+ */
+export async function tryDrafts(job: CodingJob, run: Run): Promise<Ending | undefined> {
+  const { max_drafts, temperature, tool_format } = job.project.config;
+  const { native_tools, tool_training = native_tools } = run.client.info;
+  const order = tool_training || tool_format !== "auto" ? undefined : await orderFor(job, run);
+  if (!order) return undefined;
+  for (let number = 1; number <= max_drafts && run.steps.left > 0 && !run.session.history().hasBrief; number++) {
+    const name = `draft ${number}`;
+    if (run.session.stages.get(name)?.state === "failed") continue;
+    const heated = { ...run, temperature: number > 1 ? Math.max(temperature, REDRAFT_TEMPERATURE) : temperature };
+    const files = someOf(order.wanted) || "the files";
+    let ending: Ending | undefined;
+    await stage(run, name, `Asking for ${files} with no tools`, async () => {
+      await draft(job, heated, name, order);
+      if (job.files().length === 0) return { state: "failed", summary: `The reply did not hold ${files}.` };
+      const { status, reason, feedback } = await job.verifier.assess(job.thread(run, name));
+      if (!feedback) ending = { status, reason };
+      return { state: status === "failed" ? "failed" : "done", summary: reason };
+    });
+    if (ending) return ending;
+  }
+  return undefined;
+}
+
+async function orderFor(job: CodingJob, run: Run): Promise<Order | undefined> {
+  const { bench, brief, task, project } = job;
+  const { workspace } = bench;
+  if (QUESTION.test(brief) || NEEDS_TOOLS.test(brief)) return undefined;
+  const files = await workspace.list(".", run.signal);
+  const fresh = newFilesIn(brief, bench, job.files());
+  const named = namedFiles(pathsIn(brief), files, bench).filter((path) => !fresh.includes(path));
+  const isVague = fresh.length + named.length === 0 && !task.is_new && files.length <= SMALL_PROJECT;
+  const shown = isVague ? namedFiles(files, [], bench) : named;
+  const changeable = shown.filter((path) => !isTest(path) && !workspace.policy.isReadOnly(path));
+  const bytes = changeable.reduce((sum, path) => sum + workspace.file(path).stats.size, 0);
+  // At three bytes or so a token, files of this size can be both shown and written again.
+  const wanted = [...fresh, ...(bytes <= run.client.window * 0.8 ? changeable : [])];
+  if (wanted.length === 0 && !task.is_new) return undefined;
+  const [path = ""] = fresh;
+  if (wanted.length !== 1 || !path) return { wanted, shown };
+  const wantsTests = !task.check && /\btests?\b/i.test(brief) && !isTest(path);
+  if (wantsTests) return { wanted: [path, testFileFor(path)], shown };
+  return { wanted, shown, sole: task.check || project.config.skills.length === 0 ? path : undefined };
+}
+
+function testFileFor(path: string): string {
+  return path.endsWith(".py") ? path.replace(/[^/]+$/, "test_$&") : path.replace(/\.\w+$/, ".test$&");
+}
+
+/** Such a model seldom mends its own logic, so a sole file is asked for afresh. Several are too slow to write again. */
+async function draft(job: CodingJob, run: Run, name: string, { wanted, shown, sole }: Order): Promise<void> {
+  const { bench, brief } = job;
+  const written = sole ? [] : namedFiles(job.files(), [], bench);
+  const blocksOf = (content: string): Block[] =>
+    sole
+      ? blocksIn(content, [sole]).filter(({ path }) => path === sole)
+      : blocksIn(content, [...new Set([...wanted, ...written])]).flatMap((block) => asWholeFile(block, job) ?? []);
+  // What follows a sole file's block is explanation, and takes longer than the code.
+  const isEnough = (text: string): boolean =>
+    sole !== undefined && text.endsWith("\n") && blocksOf(text.replace(/^<think>.*?<\/think>/s, "")).length > 0;
+  const thread = new Thread(
+    { ...run, format: { ...textFormat, system: (text) => text }, steps: { left: 1, most: 1 } },
+    { name, system: job.systemFor(run, sole ? ONE_FILE : FILES), tools: [writeFile(bench)], isEnough },
+  );
+  const attachment = async (): Promise<string> => {
+    const { history } = thread.budget(brief);
+    const feedback = written.length > 0 ? (await job.verifier.assess(thread)).feedback : undefined;
+    const ask = feedback
+      ? `${clip(feedback, history * 0.25)}\nWrite only the files that have to change.`
+      : !sole && wanted.length > 0 && `Write ${wanted.join(" and ")}.`;
+    const files = showFiles([...new Set([...shown, ...written])], bench, history * (sole ? 0.6 : 0.7));
+    return [...files, ask].filter(Boolean).join("\n\n");
+  };
+  run.steps.left--;
+  await runLoop(thread, {
+    brief,
+    attachment,
+    rescue: (content) => asWrites(blocksOf(content), true),
+    ending: () => finished(),
+    judge: () => finished(),
+  });
+}
+
+/** A block for a file that exists may be only a part of it, which must not replace the rest. */
+function asWholeFile({ path, code }: Block, { bench }: CodingJob): Block | undefined {
+  const old = unlessRefused(() => bench.workspace.read(path));
+  const isOwn = bench.checkpoint.change(path)?.before === null;
+  const whole = !old?.trim() || (isOwn && !isFragment(linesOf(old), linesOf(code))) ? code : splice(old, code);
+  return whole === undefined ? undefined : { path, code: whole };
+}
