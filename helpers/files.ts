@@ -117,3 +117,12 @@ export function statIfPresent(path: string): Stats | undefined {
     return undefined;
   }
 }
+
+export function canRead(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { codeOf, ToolError, UsageError } from "./errors.js";
-import { prepareFolder, writeAtomically } from "./files.js";
+import { prepareFolder, statIfPresent, writeAtomically } from "./files.js";
 import { isInside, realPath, relativeTo } from "./paths.js";
 import { type AccessOptions, AccessPolicy } from "./policy.js";
 import { ripgrep } from "./ripgrep.js";
@@ -45,7 +45,7 @@ export class Workspace {
     if (this.policy.isHidden(relative) || this.policy.isSecret(relative)) {
       throw new ToolError(`${path} is private and cannot be read or changed. Work without it.`);
     }
-    if (access !== "read" && this.policy.isReadOnly(relative)) {
+    if (access !== "read" && (this.policy.isReadOnly(relative) || isWriteProtected(absolute))) {
       throw new ToolError(`${path} is read-only. Leave it as it is and change other files.`);
     }
     return { absolute, relative };
@@ -105,4 +105,10 @@ export class Workspace {
       throw new ToolError(`${JSON.stringify(path.slice(0, 200))} is not a usable path (${cause}). Choose another.`);
     }
   }
+}
+
+/** A file is replaced, not written into, so its own mode would not stop that. */
+function isWriteProtected(path: string): boolean {
+  const stats = statIfPresent(path);
+  return stats?.isFile() === true && (stats.mode & 0o222) === 0;
 }

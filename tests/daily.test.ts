@@ -55,6 +55,34 @@ describe("undo", () => {
     expect(readFileSync(conflicts[0].earlier, "utf8")).toBe("1");
   });
 
+  test("keeps a copy of an edit that the user made while a command ran", async () => {
+    const lab = await setUp([shell("touch started; until test -f saved; do sleep 0.05; done"), done], {
+      files: { mine: "old", "spec/a": "old" },
+      protect: ["spec"],
+    });
+    const run = lab.build();
+    await vi.waitUntil(() => lab.has("started"), 30_000);
+    put(lab.workspace, { mine: "edited", "spec/a": "edited", "clone/.git/HEAD": "edited", saved: "" });
+    await run;
+    const [, aside] = /it is in (.*)\.$/m.exec(lab.notices());
+    const { copies } = lab.agent.undo();
+    const kept = [join(aside, "spec/a"), join(aside, "clone/.git/HEAD"), join(copies, "mine")];
+    expect(kept.map((path) => readFileSync(path, "utf8"))).toEqual(["edited", "edited", "edited"]);
+    expect([lab.read("mine"), lab.read("spec/a")]).toEqual(["old", "old"]);
+  });
+
+  test("brings back large files, and commands cannot change one that is too large for that", async () => {
+    const lab = await setUp([shell("rm a.bin; echo x > b.bin"), shell("rm huge.bin || echo x > huge.bin"), done]);
+    const fill = "for n in a b; do echo $n > $n.bin; truncate -s 33M $n.bin; done; touch -r a.bin b.bin";
+    execSync(`${fill}; truncate -s 2G huge.bin`, { cwd: lab.workspace });
+    const state = () => execSync("cksum a.bin b.bin; stat -c %s huge.bin", { cwd: lab.workspace, encoding: "utf8" });
+    const before = state();
+    await lab.build();
+    expect(lab.results().map(({ ok }) => ok)).toEqual([true, false]);
+    expect(lab.agent.undo()).toMatchObject({ restored: ["a.bin", "b.bin"], conflicts: [] });
+    expect(state()).toBe(before);
+  });
+
   test("names what it could not bring back", async () => {
     const lab = await setUp([shell("rm -r venv"), done], { files: { "venv/a": "" } });
     await lab.build();

@@ -255,3 +255,11 @@ describe("the workspace's edge", () => {
     );
   });
 });
+
+test("a file with no write permission is neither changed nor deleted", async () => {
+  const lab = await setUp([patch("a", "1", "2"), call("delete_file", { path: "a" }), done], { files: { a: "1" } });
+  chmodSync(join(lab.workspace, "a"), 0o444);
+  await lab.build();
+  expect(lab.results().map(({ output }) => output)).toEqual(Array(2).fill(expect.stringContaining("a is read-only")));
+  expect(lab.read("a")).toBe("1");
+});

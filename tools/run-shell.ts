@@ -27,7 +27,9 @@ export function runShell(bench: Workbench): Tool {
         result.timedOut
           ? `[Stopped after ${timeoutS} s. To try a server, start it with & and call it in the same command.]`
           : `[exit ${result.exitCode ?? "by signal"}]`,
-        ...(result.hint ? ["[The sandbox denies what this needs. Do without it.]"] : []),
+        ...(result.hint && result.reverted.length === 0
+          ? ["[The sandbox denies what this needs. Do without it.]"]
+          : []),
         ...(result.reverted.length ? [`[Read-only, so put back: ${someOf(result.reverted, 3)}]`] : []),
         ...(violations.length ? [`[${someOf(violations, 2)}. Remove that.]`] : []),
       ].join("\n");

@@ -116,11 +116,11 @@ export class Workbench {
   /** One command at a time, so that each change is put down to the right one. */
   private inTurn(command: string, options: () => CommandOptions, isCheck: boolean): Promise<BenchResult> {
     return this.queue.run(undefined, async () => {
-      const { result, reverted } = await this.checkpoint.watch(
+      const { result, reverted, hint } = await this.checkpoint.watch(
         (survey) => this.parts.shell.run(command, survey, options()),
         isCheck,
       );
-      return { ...result, reverted };
+      return { ...result, reverted, hint: hint ?? result.hint };
     });
   }
 

@@ -28,9 +28,11 @@ function delegateTool(job: CodingJob, run: Run): Tool {
       // One step stays with the parent, for its answer.
       if (run.steps.left < 3) throw new ToolError("Too few steps are left to delegate. Finish it yourself.");
       // The parent's checkpoint watches the child, so its rules, protections and undo cover the child's work.
-      const { result, reverted } = await job.bench.checkpoint.watch((_, catchUp) => runChild(job, run, task, catchUp));
+      const { result, reverted, hint } = await job.bench.checkpoint.watch((_, catchUp) =>
+        runChild(job, run, task, catchUp),
+      );
       return reverted.length
-        ? { ok: false, output: `${result.output}\n[Read-only, so put back: ${someOf(reverted, 3)}]` }
+        ? { ok: false, hint, output: `${result.output}\n[Read-only, so put back: ${someOf(reverted, 3)}]` }
         : result;
     },
   });

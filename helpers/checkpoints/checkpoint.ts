@@ -1,11 +1,13 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../errors.js";
-import { statIfPresent, wholeLines, writeAtomically } from "../files.js";
+import { removeTree, statIfPresent, wholeLines, writeAtomically } from "../files.js";
 import { leadsStraight, withParents } from "../paths.js";
-import type { Workspace } from "../workspace.js";
+import { someOf } from "../words.js";
+import { MAX_FILE_BYTES, type Workspace } from "../workspace.js";
+import { Aside } from "./aside.js";
 import { type Difference, Mirror, type Survey } from "./mirror.js";
-import { isFolder, isSame, restoreVersion, type Version } from "./version.js";
+import { isFolder, isSame, restoreVersion, sha1, UNREAD, type Version } from "./version.js";
 
 export const NOT_COPIED = "not-copied";
 
@@ -23,6 +25,8 @@ export interface Watched<T> {
   result: T;
   /** Read-only paths that the command changed, and that were put back. */
   reverted: string[];
+  /** For the user: where the changed versions of those are. */
+  hint?: string;
 }
 
 /** What one task changed in a workspace, with the earlier content. Changes between tool calls are the user's. */
@@ -66,10 +70,11 @@ export class Checkpoint {
     return this.byPath.get(path);
   }
 
-  /** The content before the task, if there was any and it was small enough to keep. */
-  original(change: Change | undefined): Buffer | undefined {
-    const blob = change?.before && join(this.folder, change.before.hash);
-    return blob && existsSync(blob) ? readFileSync(blob) : undefined;
+  /** The content before the task, if there was any and it was kept. */
+  original(change: Change | undefined, maxBytes = MAX_FILE_BYTES): Buffer | undefined {
+    const blob = change?.before && this.blobOf(change.path, change.before);
+    const size = blob ? statIfPresent(blob)?.size : undefined;
+    return blob && size !== undefined && size <= maxBytes ? readFileSync(blob) : undefined;
   }
 
   /** Makes a change to one known path. */
@@ -90,26 +95,34 @@ export class Checkpoint {
     let { survey } = this.mirror.syncAll(false);
     this.mirror.mark("all");
     const reverted: string[] = [];
+    const aside = new Aside(this.workspace.root, this.folder);
     const catchUp = (running: "all" | null = "all"): void => {
       const after = this.mirror.syncAll(true);
       const { policy, root } = this.workspace;
       this.record(after.differences, byProduct ? { byProduct } : {});
       this.recordLost(survey, after.survey);
-      reverted.push(...this.revert(after.differences.filter(({ path }) => policy.isReadOnly(path))));
+      reverted.push(
+        ...this.revert(
+          after.differences.filter(({ path }) => policy.isReadOnly(path)),
+          aside,
+        ),
+      );
       // A repository's hooks and settings would later run outside the sandbox.
       for (const [inode, path] of after.survey.repositories) {
         if (survey.repositories.has(inode) || [...survey.repositories.values()].includes(path)) continue;
-        rmSync(join(root, path), { recursive: true, force: true });
+        try {
+          aside.copy(path);
+        } finally {
+          removeTree(join(root, path));
+        }
         reverted.push(path);
       }
       survey = { ...after.survey, repositories: survey.repositories };
       this.mirror.mark(running);
     };
-    try {
-      return { result: await act(survey, catchUp), reverted };
-    } finally {
-      catchUp(null);
-    }
+    const result = await act(survey, catchUp).finally(() => catchUp(null));
+    const hint = `${someOf(reverted, 3)} may not change while a command runs, and was put back. If that change was yours, it is in ${aside.folder}.`;
+    return { result, reverted, ...(aside.folder && { hint }) };
   }
 
   /** Drops the mirror. The changes stay readable. */
@@ -118,10 +131,11 @@ export class Checkpoint {
   }
 
   /** Mounts cannot stop a new file that matches a protected glob, nor the renaming of a protected file's folder. */
-  private revert(differences: Difference[]): string[] {
+  private revert(differences: Difference[], aside: Aside): string[] {
     const paths = differences.map(({ path }) => path).sort();
     const earlier = new Map(differences.map(({ path, before }) => [path, before]));
     const { root } = this.workspace;
+    for (const { path, after } of differences) if (after && !isFolder(after)) aside.copy(path);
     for (const path of paths.toReversed().filter((path) => !earlier.get(path) && leadsStraight(root, path))) {
       const holdsMore = statIfPresent(join(root, path))?.isDirectory() && readdirSync(join(root, path)).length > 0;
       if (!holdsMore) restoreVersion(join(root, path), null);
@@ -158,7 +172,7 @@ export class Checkpoint {
       // If the user edited the file between two of our changes, their version is the one to go back to.
       const continues = known !== undefined && isSame(known.after, before);
       const content = !continues && before ? this.mirror.content(before) : undefined;
-      if (before && content) writeAtomically(join(this.folder, before.hash), content, 0o600);
+      if (before && content) writeAtomically(this.blobOf(path, before), content, 0o600);
       const byProduct = (marks.byProduct && (!known || known.byProduct)) || this.mirror.isBuildOutput(path);
       const change: Change = {
         path,
@@ -172,6 +186,11 @@ export class Checkpoint {
       return `${JSON.stringify(change)}\n`;
     });
     if (lines.length) appendFileSync(this.file, lines.join(""), { mode: 0o600 });
+  }
+
+  /** The hash of a file that is too large to read says nothing of its content, so it cannot name that alone. */
+  private blobOf(path: string, { hash }: Version): string {
+    return join(this.folder, hash.startsWith(UNREAD) ? `${hash}-${sha1(path)}` : hash);
   }
 
   private load(): void {

@@ -1,11 +1,12 @@
 import { appendFileSync, existsSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { readIfPresent, readRange, statIfPresent, wholeLines } from "../files.js";
+import { canRead, readIfPresent, readRange, statIfPresent, wholeLines } from "../files.js";
 import { globMatcher, leadsStraight } from "../paths.js";
-import type { Workspace } from "../workspace.js";
+import { MAX_FILE_BYTES, type Workspace } from "../workspace.js";
 import { type Landmarks, scan } from "./scan.js";
 import { isSame, readVersion, type Version } from "./version.js";
 
+/** For ordinary files, and as much again for those too large to read whole. */
 const MAX_MIRROR_BYTES = 1 << 30;
 const FLUSH_BYTES = 1 << 20;
 /** A file changed this recently can change again without its time moving, so it is read anew next time. */
@@ -48,6 +49,9 @@ export class Mirror {
   private readonly pack: string;
   private readonly journal: string;
   private packBytes: number;
+  private largeBytes = 0;
+  /** Large files for which there was no room. Undo could not bring them back, so commands cannot change them. */
+  private readonly uncopied = new Set<string>();
   private unwritten = { contents: [] as Buffer[], lines: "", bytes: 0 };
 
   constructor(
@@ -89,8 +93,11 @@ export class Mirror {
       present.add(path);
       if (stats.isFile() && policy.isSecret(path, stats)) return void secrets.push(path);
       const isTopmost = !path.startsWith(`${readOnly.at(-1)}/`);
-      if (isTopmost && !stats.isSymbolicLink() && policy.isReadOnly(path)) readOnly.push(path);
+      const earlier = this.versions.get(path);
       this.update(path, stats, differences);
+      if (!byAgent && stats.size > MAX_FILE_BYTES && stats.isFile()) this.keepLarge(path, earlier);
+      const isReadOnly = policy.isReadOnly(path) || this.uncopied.has(path);
+      if (isTopmost && !stats.isSymbolicLink() && isReadOnly) readOnly.push(path);
     });
     const passedOver = [...this.versions.keys()].filter((path) => !present.has(path));
     return { differences: differences.concat(this.syncPaths(passedOver)), survey: { ...landmarks, secrets, readOnly } };
@@ -124,11 +131,11 @@ export class Mirror {
   }
 
   private capture(path: string, stats: Stats, before: Mirrored | null): Mirrored {
-    const keep = this.packBytes < MAX_MIRROR_BYTES && !this.isBuildOutput(path);
+    const keep = this.packBytes - this.largeBytes < MAX_MIRROR_BYTES && !this.isBuildOutput(path);
     const { mode, hash, content } = readVersion(`${this.workspace.root}/${path}`, stats, keep ? undefined : -1);
     const time = Date.now() - stats.ctimeMs < CLOCK_TICK_MS ? 0 : stats.ctimeMs;
     if (!content || before?.hash === hash) {
-      return { mode, hash, time, size: stats.size, offset: content && before?.offset };
+      return { mode, hash, time, size: stats.size, offset: before?.hash === hash ? before.offset : undefined };
     }
     const offset = this.packBytes;
     this.packBytes += content.length;
@@ -136,6 +143,27 @@ export class Mirror {
     this.unwritten.bytes += content.length;
     if (this.unwritten.bytes > FLUSH_BYTES) this.flush(false);
     return { mode, hash, time, size: content.length, offset };
+  }
+
+  /** Copies a large file that the user has put here. One that is read-only anyway is not worth the time. */
+  private keepLarge(path: string, earlier: Mirrored | undefined): void {
+    const { root, policy } = this.workspace;
+    const version = this.versions.get(path) as Mirrored;
+    if (earlier?.hash === version.hash || this.isBuildOutput(path) || policy.isReadOnly(path)) return;
+    if (this.largeBytes + version.size > MAX_MIRROR_BYTES || !canRead(join(root, path))) {
+      this.uncopied.add(path);
+      return;
+    }
+    this.flush(false);
+    const offset = this.packBytes;
+    for (let done = 0; done < version.size; done += FLUSH_BYTES) {
+      const part = readRange(join(root, path), done, Math.min(FLUSH_BYTES, version.size - done));
+      appendFileSync(this.pack, part, { mode: 0o600 });
+      this.packBytes += part.length;
+    }
+    this.largeBytes += version.size;
+    this.versions.set(path, { ...version, offset });
+    this.note([path, { ...version, offset }]);
   }
 
   private note(line: JournalLine): void {

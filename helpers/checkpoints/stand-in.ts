@@ -43,7 +43,7 @@ export function makeStandIn(
   });
   for (const { change, content } of restorations) {
     const path = join(folder, change.path);
-    const original = content ?? checkpoint.original(change);
+    const original = content ?? checkpoint.original(change, Infinity);
     const wasNotKept = change.before && !isFolder(change.before) && !original;
     if (wasNotKept || !leadsStraight(folder, change.path)) continue;
     if (!(isFolder(change.before) && isFolder(change.after))) rmSync(path, { recursive: true, force: true });

@@ -13,6 +13,8 @@ import { dirname } from "node:path";
 import { statIfPresent, writeAtomically } from "../files.js";
 import { MAX_FILE_BYTES } from "../workspace.js";
 
+export const UNREAD = "unread";
+
 /** One state of a file, link or folder. Where there is nothing, it is `null`. */
 export interface Version {
   mode: number;
@@ -36,14 +38,18 @@ export function isSame(a: Version | null, b: Version | null): boolean {
 export function readVersion(path: string, stats: Stats, maxBytes = MAX_FILE_BYTES): Version & { content?: Buffer } {
   const { mode, size, mtimeMs } = stats;
   if (stats.isDirectory()) return { mode, hash: "folder" };
-  const unread = { mode, hash: `unread-${size}-${mtimeMs}` };
+  const unread = { mode, hash: `${UNREAD}-${size}-${mtimeMs}` };
   if (size > maxBytes || !(stats.isFile() || stats.isSymbolicLink())) return unread;
   try {
     const content = stats.isSymbolicLink() ? readlinkSync(path, "buffer") : readFileSync(path);
-    return { mode, hash: process.getBuiltinModule("node:crypto").hash("sha1", content), content };
+    return { mode, hash: sha1(content), content };
   } catch {
     return unread;
   }
+}
+
+export function sha1(content: string | Buffer): string {
+  return process.getBuiltinModule("node:crypto").hash("sha1", content);
 }
 
 /** Puts a version back. A folder in the way has to be empty. */

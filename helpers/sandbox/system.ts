@@ -1,5 +1,5 @@
-import { accessSync, constants, readdirSync } from "node:fs";
-import { statIfPresent } from "../files.js";
+import { constants, readdirSync } from "node:fs";
+import { canRead, statIfPresent } from "../files.js";
 
 /** All of a Linux machine that a command sees, beside toolchains: installed software and its settings. */
 export const SYSTEM_FOLDERS: readonly string[] =
@@ -23,13 +23,4 @@ function privateIn(folder: string): string[] {
     if (stats.mode & constants.S_IROTH) return stats.isDirectory() && canRead(path) ? privateIn(path) : [];
     return canRead(path) ? path : [];
   });
-}
-
-function canRead(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

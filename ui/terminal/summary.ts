@@ -34,7 +34,7 @@ export function summaryOf(
   return lines.filter(Boolean).join("\n");
 }
 
-export function undoSummary({ brief, restored, removed, conflicts }: UndoResult): string {
+export function undoSummary({ brief, restored, removed, conflicts, copies }: UndoResult): string {
   const lines = [
     `Undid "${shorten(brief, 70)}".`,
     ...(restored.length > 0 ? [`  restored  ${someOf(restored, 20)}`] : []),
@@ -43,6 +43,7 @@ export function undoSummary({ brief, restored, removed, conflicts }: UndoResult)
       ({ path, reason, earlier }) =>
         `  conflict  ${path} was not put back: ${reason}.${earlier ? ` Before the task it was ${earlier}` : ""}`,
     ),
+    ...(copies ? [`  copies    of what it replaced are in ${copies}`] : []),
   ];
   return visible(lines.join("\n"));
 }
