@@ -8,13 +8,13 @@ import { bundleCommands } from "./bundle.mjs";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });
+/** @type {import("esbuild").BuildOptions} */
+const bundled = { bundle: true, minify: true, format: "esm", logLevel: "warning" };
 await build({
+  ...bundled,
   entryPoints: ["ui/views/grammars.mjs"],
   outfile: "dist/ui/views/grammars.mjs",
-  bundle: true,
-  minify: true,
-  format: "esm",
   banner: { js: `/*! highlight.js\n${readFileSync("node_modules/highlight.js/LICENSE", "utf8")}*/` },
-  logLevel: "warning",
 });
+await build({ ...bundled, entryPoints: ["ui/web/browser/app.ts"], outfile: "dist/ui/web/page-script.js" });
 await bundleCommands();

@@ -1,6 +1,9 @@
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { LLMConfig } from "../../core/config.js";
 import { listSkills } from "../../core/context-loader.js";
+import { packageRoot } from "../../core/home.js";
 import { type Settings, STRATEGY_NAMES } from "../../core/settings.js";
 import type { Workspace } from "../../helpers/workspace.js";
 import { Html, html } from "../views/html.js";
@@ -8,7 +11,6 @@ import { inlinePage } from "../views/inline-page.js";
 import { note } from "../views/parts.js";
 import { previewView } from "../views/preview.js";
 import { STYLESHEET } from "../views/stylesheet.js";
-import { SCRIPT } from "./browser/index.js";
 import { type Page, refusalOf } from "./http.js";
 import { APP_STYLES, PREVIEW_STYLES } from "./styles.js";
 
@@ -29,9 +31,10 @@ const sourceOf = (text: string): string => `'sha256-${createHash("sha256").updat
 
 /** The whole application in one response. Only its own script runs; the views size their gauges with attributes. */
 export function appPage(config: LLMConfig): Page {
+  const script = readFileSync(join(packageRoot(), "dist/ui/web/page-script.js"), "utf8");
   const styles = STYLESHEET + APP_STYLES;
   const policy =
-    `default-src 'none'; script-src ${sourceOf(SCRIPT)}; style-src ${sourceOf(styles)}; style-src-attr 'unsafe-inline'; ` +
+    `default-src 'none'; script-src ${sourceOf(script)}; style-src ${sourceOf(styles)}; style-src-attr 'unsafe-inline'; ` +
     "img-src data:; connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
   const tab = (name: string, label: string): Html =>
     html`<button type="button" data-show="${name}" aria-pressed="false">${label}</button>`;
@@ -51,7 +54,7 @@ ${composerView(config)}</main>
 <section id="preview" aria-label="Preview"><div id="address"><select id="pages" aria-label="Page"></select><button type="button" id="reload">Reload</button></div>
 <p class="bs-dim" id="no-page">There is no HTML file to preview.</p><div id="frame"></div></section>
 <aside id="sessions" aria-label="Sessions"></aside>
-<script>${new Html(SCRIPT)}</script>
+<script type="module">${new Html(script)}</script>
 </body></html>
 `;
   return { body, policy };

@@ -1,6 +1,7 @@
 import type { Choices } from "../conversation.js";
 import type { ConversationPane } from "../panes.js";
 import type { Api } from "./api.js";
+import { byId } from "./dom.js";
 import type { Tab } from "./tab.js";
 
 export interface Composer {
@@ -12,9 +13,9 @@ export interface Composer {
 
 /** The form: the brief, the skills and the strategy, and the buttons that start and stop a run. */
 export function createComposer(tab: Tab, api: Api, onChange: () => Promise<void>): Composer {
-  const byId = <Kind extends HTMLElement = HTMLButtonElement>(id: string): Kind => document.getElementById(id) as Kind;
   const [brief, strategy] = [byId<HTMLTextAreaElement>("brief"), byId<HTMLSelectElement>("strategy")];
-  const [send, cancel, resume] = [byId("send"), byId("cancel"), byId("resume")];
+  const button = byId<HTMLButtonElement>;
+  const [send, cancel, resume] = [button("send"), button("cancel"), button("resume")];
   const boxes = [...byId("skills").querySelectorAll("input")];
   let latest: ConversationPane | undefined;
   let isSending = false;

@@ -1,5 +1,6 @@
 import type { FilesPane } from "../panes.js";
 import type { Api } from "./api.js";
+import { byId } from "./dom.js";
 import type { Tab } from "./tab.js";
 
 export interface Files {
@@ -12,9 +13,8 @@ export interface Files {
 
 /** The files of the workspace, one of them opened, and the preview. */
 export function createFiles(tab: Tab, api: Api): Files {
-  const byId = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
   const [listing, file, frame] = [byId("listing"), byId("file"), byId("frame")];
-  const chooser = byId("pages") as HTMLSelectElement;
+  const chooser = byId<HTMLSelectElement>("pages");
   const shown = new Map<HTMLElement, string>();
   let pages: FilesPane["pages"] = [];
   let [isStale, isPreviewStale] = [true, true];

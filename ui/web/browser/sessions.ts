@@ -1,9 +1,10 @@
 import type { Api } from "./api.js";
+import { byId } from "./dom.js";
 import type { Tab } from "./tab.js";
 
 /** The list of sessions. The function that it returns brings the list up to date. */
 export function createSessions(tab: Tab, api: Api, open: (session: number) => void): () => Promise<void> {
-  const list = document.getElementById("sessions") as HTMLElement;
+  const list = byId("sessions");
   const format = new Intl.DateTimeFormat([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
   let shown = "";
 
