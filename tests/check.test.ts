@@ -1,6 +1,7 @@
 import { execSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { excerpt } from "../core/check/excerpt.js";
 import {
   BROKEN_PROJECT,
   call,
@@ -236,4 +237,12 @@ test("a new project inherits nothing from the package above it", async () => {
   expect(lab.results().map(({ ok }) => ok)).toEqual([true, false, false, false]);
   expect(lab.results()[1].output).not.toContain("OUR TESTS");
   expect(execSync(run, { cwd: workspace, encoding: "utf8" })).toBe("/\n");
+});
+
+test("a long pytest failure is cut to the failing line and its error", () => {
+  const source = "        self.assertEqual(parse(text), expected)\n".repeat(40);
+  const output = `F.. [100%]\n=== FAILURES ===\n____ test_zero ____\n${source}>       parse(0)\n\n${source}E       ValueError: too small\n\n/w/a.py:7: ValueError\n1 failed in 0.03s\n`;
+  expect(excerpt(output, "/w", 150)).toBe(
+    "____ test_zero ____\n>       parse(0)\nE       ValueError: too small\na.py:7: ValueError\n1 failed in 0.03s",
+  );
 });

@@ -41,9 +41,10 @@ test("takes a piped brief", async () => {
 
 test("exits 1 when the model claims a success that the check denies", async () => {
   const lab = await setUp((_, index) => (index ? say("Saved it, the tests pass.") : write("a.txt", "a")));
-  const { code, stdout } = await lab.cli(["Do it", ...lab.flags, "--check", "test -f b.txt"]);
+  const { code, stdout, stderr } = await lab.cli(["Do it", ...lab.flags, "--check", "test -f b.txt"]);
   expect(code).toBe(1);
   expect(stdout).toContain("still fails");
+  expect(stderr).toContain(`resume 1 ["ADVICE"]\nTo take the changes back: briefsmith undo -w ${lab.workspace}\n`);
   expect(stdout).not.toContain("the tests pass");
 });
 

@@ -6,7 +6,6 @@ const newPage = useBrowser();
 const WIDE = { viewport: { width: 1400, height: 900 } };
 const until = (read) => expect.poll(read, { timeout: 20_000 });
 
-/** The bundled command, since the page's script is made from its minified functions. */
 async function startServe(flags, port = "0") {
   const { child, result, exited } = start(["serve", ...flags, "--port", port]);
   await vi.waitUntil(() => result.stdout.endsWith("\n"), 20_000);

@@ -1,5 +1,6 @@
 import type { EventOf } from "../core/events.js";
 import type { Usage } from "../core/outcome.js";
+import { sessionIndex } from "../helpers/log/layout.js";
 import { count, shorten } from "../helpers/words.js";
 
 /** Wording that every view shares. */
@@ -72,7 +73,7 @@ export function checkLine({ against, result, ms }: EventOf<"check">): string {
 }
 
 export function stageLine({ name, state, summary, child }: EventOf<"stage">): string {
-  return `${name}${child ? ` (session ${child.split("_")[1]})` : ""}${state === "started" ? "" : ` ${state}`}: ${shorten(summary, 200)}`;
+  return `${name}${child ? ` (session ${sessionIndex(child)})` : ""}${state === "started" ? "" : ` ${state}`}: ${shorten(summary, 200)}`;
 }
 
 export function compactionLine({ summarised, kept, tokens_before, tokens_after }: EventOf<"compaction">): string {

@@ -4,14 +4,17 @@ import { clip, estimateTokens, fitTokens } from "../../helpers/tokens.js";
 const NOISE =
   /^\s*$|node:internal|\(node:|<anonymous>\)$|^\s*(TAP version|# Subtest|ok \d+|✔|✓|[#ℹ] (suites|cancelled|skipped|todo|duration)|\d+\.\.\d+$|---$|\.\.\.$|(duration_ms|type|location|failureType|code|name|operator|stack|generatedMessage|diff|exitCode|signal):|npm (error|ERR!) (A complete|Lifecycle|path|command|workspace|location)|> |Node\.js v|[=_-]{10,}$|Compiling |Finished |test .* \.\.\. ok$)/;
 const FAILURE = /not ok|✖|✗|FAIL|Error\b|error[:[]|Traceback|panicked|^E {2,}|^_{3,} /;
+/** pytest prints whole functions before it comes to the error. These are the lines that say what and where. */
+const PYTEST_GIST = /^(E |> +\S|_{3,} |\S+:\d+: |\d+ (failed|error))/;
 
 /** A failed check's output, cut to what helps: it starts near the first failure, and ends with the totals. */
 export function excerpt(output: string, root: string, maxTokens: number): string {
+  const isPytests = /^E {3}/m.test(output) && estimateTokens(output) > maxTokens;
   const lines = output
     .replaceAll(`file://${root}/`, "")
     .replaceAll(`${root}/`, "")
     .split("\n")
-    .filter((line) => !NOISE.test(line))
+    .filter((line) => (isPytests ? PYTEST_GIST.test(line) : !NOISE.test(line)))
     .map((line) => line.slice(0, 300).trimEnd());
   const whole = lines.join("\n") || output.trim();
   const first = lines.findIndex((line) => FAILURE.test(line));

@@ -61,7 +61,10 @@ export class Verifier {
     if (this.assessed?.stamp !== bench.stamp) {
       const assessment = await this.examine(thread).catch((error: unknown): Assessment => {
         if (!(error instanceof ToolError)) throw error;
-        return { status: "unverified", reason: "The check was not allowed to run, so nothing proves the work." };
+        return {
+          status: "unverified",
+          reason: "The check was not allowed to run, so nothing proves the work. Run it yourself.",
+        };
       });
       this.assessed = { assessment, stamp: bench.stamp };
     }
@@ -103,7 +106,13 @@ export class Verifier {
 
   private brokenRules(): Assessment | undefined {
     const breaches = someOf(this.parts.bench.violations(), 3);
-    return breaches ? { status: "failed", reason: `${breaches}.`, feedback: `${breaches}. Remove that.` } : undefined;
+    return breaches
+      ? {
+          status: "failed",
+          reason: `${breaches}. Remove that, or leave the rule out of the nogo setting.`,
+          feedback: `${breaches}. Remove that.`,
+        }
+      : undefined;
   }
 
   private check(): Check | undefined {
@@ -128,14 +137,18 @@ export class Verifier {
       const edited = someOf(edits.map(({ change }) => change.path));
       const hadNoTest = ranNoTest(root, check.command, original.exit_code, original.output);
       if (!original.passed || hadNoTest || isIdle) {
-        const reason = `${name} passes only as the model edited it: ${edited}.`;
+        const reason = `${name} passes only as the model edited it: ${edited}. Read those edits before you keep them.`;
         if (check.source !== "user" || hadNoTest) return { status: "unverified", reason };
         const feedback = `You changed ${edited}. The tests must pass as they were. Put them back and fix the code.`;
         return { status: "failed", reason, feedback: `${feedback}\n${this.excerpt(original, thread)}` };
       }
     }
     const isEmpty = check.source === "model" && !task.check && assertsNothing(root, bench.checkpoint);
-    if (isIdle || isEmpty) return { status: "unverified", reason: `${name} ran no test, so nothing proves the work.` };
+    if (isIdle || isEmpty)
+      return {
+        status: "unverified",
+        reason: `${name} ran no test, so nothing proves the work. Ask for tests, or name a --check.`,
+      };
     if (!isChanged) return { status: "unverified", reason: `No file changed. ${name} passes as it is.` };
     return { status: "verified", reason: `${name} passed.` };
   }

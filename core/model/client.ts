@@ -163,7 +163,10 @@ async function retrying<T>(act: () => Promise<T>, { signal, emit }: ModelIO): Pr
       if (!(error instanceof TransientError)) throw error;
       const most = error.isBusy ? BUSY_RETRIES : RETRIES;
       const waitMs = error.retryAfterMs ?? Math.min(30_000, 250 * 2 ** (retry - 1));
-      if (retry > most) throw new ServerError(`${error.message} Gave up after ${most} retries.`);
+      if (retry > most)
+        throw new ServerError(
+          `${error.message} Gave up after ${most} retries. Look at the server's log, and resume once it answers.`,
+        );
       if (waitMs > LONGEST_WAIT_MS)
         throw new ServerError(`${error.message} Try again in ${Math.ceil(waitMs / 60_000)} minutes.`);
       emit({

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { UsageError } from "../../helpers/errors.js";
+import { sessionIndex } from "../../helpers/log/layout.js";
 import { realPath } from "../../helpers/paths.js";
 import type { RunStart, TaskStart } from "../events.js";
 import { findSession, type LogOptions, parentOf, readEvents, type SessionRef } from "./read.js";
@@ -19,7 +20,7 @@ export function lastTask(
   const parent = parentOf(folder);
   if (parent)
     throw new UsageError(
-      `That is a child agent, which works under its parent's rules. Resume session ${parent.split("_")[1]}.`,
+      `That is a child agent, which works under its parent's rules. Resume session ${sessionIndex(parent)}.`,
     );
   let start: RunStart | undefined;
   let isFinished = false;
@@ -28,6 +29,8 @@ export function lastTask(
     if (event.type === "run_end") isFinished = event.outcome.status.endsWith("verified");
   }
   if (!start?.workspace || !start.task)
-    throw new UsageError(`Session ${session} holds no task in a workspace, so it cannot be resumed.`);
+    throw new UsageError(
+      `Session ${session} holds no task in a workspace, so it cannot be resumed. "briefsmith logs" lists the others.`,
+    );
   return { folder, start: start as TaskRecord, isFinished };
 }

@@ -85,6 +85,6 @@ export function readRequest(options: LogOptions, session: SessionRef, step: numb
     latest.set(event.thread, body);
     if (event.step === step) found = body;
   }
-  if (!found) throw new UsageError(`Session ${session} has no step ${step}.`);
+  if (!found) throw new UsageError(`Session ${session} has no step ${step}. readSession lists those that it has.`);
   return found;
 }

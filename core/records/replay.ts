@@ -37,7 +37,9 @@ export async function replaySession(
   const first = recorded.find((event) => event.type === "run_start");
   const model = recorded.find((event) => event.type === "model");
   if (!first?.workspace || !model)
-    throw new UsageError(`Session ${session} holds no model's work in a workspace, so there is nothing to replay.`);
+    throw new UsageError(
+      `Session ${session} holds no model's work in a workspace, so there is nothing to replay. "briefsmith logs" lists the others.`,
+    );
   requireStart(first, config.workspace);
   const recordedRoot = first.workspace;
   // The log chooses the task. What commands may do is the user's choice alone.
@@ -63,7 +65,7 @@ export async function replaySession(
       : agent.followUp(start.brief, run));
   }
   const { heard } = player;
-  if (!outcome) throw new UsageError(`Session ${session} holds no task.`);
+  if (!outcome) throw new UsageError(`Session ${session} holds no task. "briefsmith logs" lists the others.`);
   return {
     outcome,
     differences: compareSteps(stepsOf(recorded), stepsOf(heard as LoggedEvent[]), moved),

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { UsageError } from "../../helpers/errors.js";
 import { readRange } from "../../helpers/files.js";
 import { prepareLogs } from "../../helpers/log/arrays.js";
-import { SESSION_LINES, sessionFolders, statePath } from "../../helpers/log/layout.js";
+import { SESSION_LINES, sessionFolders, sessionIndex, statePath } from "../../helpers/log/layout.js";
 import type { ToolResult } from "../../tools/tool.js";
 import type { EventOf, LoggedEvent, SessionTotals } from "../events.js";
 import type { TokenUsage } from "../model/model.js";
@@ -73,7 +73,7 @@ export function listSessions({ log_dir }: LogOptions): SessionSummary[] {
 }
 
 export function summarizeSession(folder: string): SessionSummary {
-  const summary = blank(folder, Number(basename(folder).split("_")[1]) || 0);
+  const summary = blank(folder, sessionIndex(folder));
   const last = lastEvent(folder);
   const session = new Session("");
   const take = (event: LoggedEvent): void => {

@@ -91,9 +91,13 @@ async function draft(job: CodingJob, run: Run, name: string, { wanted, shown, so
     sole
       ? blocksIn(content, [sole]).filter(({ path }) => path === sole)
       : blocksIn(content, [...new Set([...wanted, ...written])]).flatMap((block) => asWholeFile(block, job) ?? []);
-  // What follows a sole file's block is explanation, and takes longer than the code.
-  const isEnough = (text: string): boolean =>
-    sole !== undefined && text.endsWith("\n") && blocksOf(text.replace(/^<think>.*?<\/think>/s, "")).length > 0;
+  // What follows the last file is explanation, and takes longer than the code. A skill may ask for more files.
+  const isKnown = sole !== undefined || (wanted.length > 0 && job.project.config.skills.length === 0);
+  const isEnough = (text: string): boolean => {
+    if (!isKnown || !/```\s*\n$/.test(text)) return false;
+    const given = blocksOf(text.replace(/^<think>.*?<\/think>/s, "")).map(({ path }) => path);
+    return wanted.every((path) => given.includes(path));
+  };
   const thread = new Thread(
     { ...run, format: { ...textFormat, system: (text) => text }, steps: { left: 1, most: 1 } },
     { name, system: job.systemFor(run, sole ? ONE_FILE : FILES), tools: [writeFile(bench)], isEnough },

@@ -25,11 +25,10 @@ export const plan: Strategy = async (job, run) => {
   const [failed, blocked] = [inState("failed"), inState("blocked")];
   if (failed.length > 0) {
     const reasons = failed.map(({ id }) => `Subtask ${id} failed: ${results.get(id)?.summary}`);
+    const held = someOf(blocked.map(({ id }) => id));
     return {
       status: "failed",
-      reason: [...reasons, ...(blocked.length ? [`That blocked ${someOf(blocked.map(({ id }) => id))}.`] : [])].join(
-        " ",
-      ),
+      reason: `${reasons.join(" ")}${held && ` That blocked ${held}.`} Resuming tries those again.`,
     };
   }
   return job.solve(run, {

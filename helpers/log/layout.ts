@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { UsageError } from "../errors.js";
 import { waitForLock } from "../lock.js";
 
@@ -21,11 +21,16 @@ export interface SessionFolder {
   path: string;
 }
 
+/** The number in the name of a session's folder, or 0 if it has none. */
+export function sessionIndex(folder: string): number {
+  return Number(/^session_(\d+)_/.exec(basename(folder))?.[1] ?? 0);
+}
+
 /** Oldest first. */
 export function sessionFolders(logDir: string): SessionFolder[] {
   const sessions = join(logDir, "sessions");
   return readdirSync(sessions)
-    .map((name) => ({ index: Number(/^session_(\d+)_/.exec(name)?.[1]), name, path: join(sessions, name) }))
+    .map((name) => ({ index: sessionIndex(name), name, path: join(sessions, name) }))
     .filter(({ index }) => index > 0)
     .sort((a, b) => a.index - b.index);
 }

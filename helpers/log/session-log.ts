@@ -12,6 +12,7 @@ import {
   SESSION_ARRAY,
   SESSION_LINES,
   sessionFolders,
+  sessionIndex,
   statePath,
   toolFile,
   withLogLock,
@@ -57,7 +58,7 @@ export class SessionLog {
     writeAtomically(join(statePath(logDir, "open"), basename(folder)), JSON.stringify(marker), PRIVATE.mode);
     mkdirSync(join(folder, "tools"), { recursive: true, mode: 0o700 });
     this.size = offset;
-    this.index = Number(basename(folder).split("_")[1]);
+    this.index = sessionIndex(folder);
     this.descriptor = openSync(join(folder, SESSION_LINES), "a", PRIVATE.mode);
     this.logger = pino({ base: null, timestamp: false }, { write: (line) => this.append(line) });
   }

@@ -26,11 +26,17 @@ export async function main(command: (invocation: Invocation) => Promise<number>,
   }
 }
 
+/** The clone's npm script that started this process, if one did. */
+export function npmScript(): string | undefined {
+  const { npm_package_name, npm_lifecycle_event: script } = process.env;
+  return npm_package_name === "briefsmith" && (script === "start" || script === "cli") ? script : undefined;
+}
+
 /** Under `npm start` and `npm run cli`, npm moves to the clone's root, and swallows flags that come before `--`. */
 function undoNpm(): void {
-  const { npm_package_name, npm_lifecycle_event: script, INIT_CWD } = process.env;
-  if (npm_package_name !== "briefsmith" || (script !== "start" && script !== "cli")) return;
-  if (INIT_CWD) process.chdir(INIT_CWD);
+  const script = npmScript();
+  if (!script) return;
+  if (process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
   const swallowed = ["url", "model", "provider", "context", "skill", "check", "protect", "network", "sandbox"].find(
     (name) => process.env[`npm_config_${name}`] !== undefined,
   );

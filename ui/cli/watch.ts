@@ -1,12 +1,13 @@
 import type { RunOptions } from "../../core/conversation.js";
 import { EXIT_CODES, type Outcome } from "../../core/outcome.js";
 import type { Consent } from "../../core/project/permissions.js";
-import { visible } from "../../helpers/words.js";
+import { sessionIndex } from "../../helpers/log/layout.js";
+import { shellQuote, visible } from "../../helpers/words.js";
 import { canAsk, confirm } from "../terminal/ask.js";
 import { summaryOf } from "../terminal/summary.js";
 import { TerminalView } from "../terminal/view.js";
 import type { Flags } from "./flags.js";
-import { printResult } from "./main.js";
+import { npmScript, printResult } from "./main.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** npm passes a Ctrl-C on to a program that got it from the terminal as well. */
@@ -60,5 +61,18 @@ export async function watch(
   const outcome = await showing(flags, run, inConversation);
   const sawAnswer = !flags.quiet && process.stdout.isTTY && process.stderr.isTTY;
   printResult(flags, outcome, () => summaryOf(outcome, process.stdout, !sawAnswer, !inConversation));
+  const isUnfinished = outcome.status === "failed" || outcome.status === "cancelled";
+  if (isUnfinished && !flags.quiet && !flags.json)
+    console.error(`\n${visible(waysOn(outcome, flags, inConversation))}`);
   return EXIT_CODES[outcome.status];
+}
+
+/** What the user can do about a task that was left unfinished. */
+function waysOn({ session, workspace, files }: Outcome, flags: Flags, inConversation: boolean): string {
+  if (inConversation) return `Say how to go on${files.length > 0 ? ", or take the changes back with /undo" : ""}.`;
+  const given = (["config", "log-dir"] as const).flatMap((name) => (flags[name] ? [`--${name}`, flags[name]] : []));
+  const command = (...words: string[]): string =>
+    [npmScript() ? "npm run -s cli --" : "briefsmith", ...[...words, ...given].map(shellQuote)].join(" ");
+  const resume = `To go on, with or without advice: ${command("resume", String(sessionIndex(session)))} ["ADVICE"]`;
+  return files.length > 0 ? `${resume}\nTo take the changes back: ${command("undo", "-w", workspace)}` : resume;
 }

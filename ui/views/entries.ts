@@ -90,8 +90,7 @@ function stepView(request: EventOf<"request">, { reply, ordinal = 0 }: Entry, op
   const { underRequest, isPlain } = options;
   const speed = reply && tokensPerSecond(reply);
   const figures = [
-    reply?.discarded && "reply discarded",
-    reply?.reply.finish === "length" && "cut off",
+    reply?.discarded ? "reply discarded" : reply?.reply.finish === "length" && "cut off",
     reply && duration((amount(reply.prompt_ms) + amount(reply.generation_ms)) / 1000),
     speed && `${speed} tok/s`,
   ];

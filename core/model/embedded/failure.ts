@@ -6,7 +6,7 @@ export function unusable(what: string, cause: unknown): ServerError {
   const reason = cause instanceof Error && cause.cause ? messageOf(cause.cause) || cause.message : messageOf(cause);
   return new ServerError(
     `${what}: ${reason.replace(/\.$/, "")}.\n` +
-      "You can also pass --url with the address of a model server, or --model with a local .gguf file." +
+      "You can also name a model server with --url (the base_url setting), or a local .gguf file with --model (model)." +
       (process.env.npm_lifecycle_event === "start" ? "\nFor example: npm start -- --url http://127.0.0.1:11434" : ""),
     { cause },
   );

@@ -124,7 +124,7 @@ export class ChatCompletions {
     }
     const isSent = (name: string): boolean => name in body || name === "reasoning_content";
     const field = OPTIONAL.find((name) => isSent(name) && !this.refused.has(name) && error.body.includes(name));
-    if (!field) return error;
+    if (!field) return new ServerError(`${error.message} Check the model's name and the server's log, or run doctor.`);
     this.refused.add(field);
     return again(`Leaving out ${field}.`);
   }

@@ -87,7 +87,9 @@ export class Transport {
         isReading = false;
         bytes += chunk.length;
         if (bytes > maxBytes)
-          throw new ServerError(`${this.endpoint.url} sent over ${maxBytes >> 20} MB in one reply.`);
+          throw new ServerError(
+            `${this.endpoint.url} sent over ${maxBytes >> 20} MB in one reply. Check that it is a model server.`,
+          );
         take(decoder.decode(chunk, { stream: true }));
         isReading = true;
       }
