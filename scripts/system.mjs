@@ -44,7 +44,9 @@ export function findBrowser() {
 export function run(program, args) {
   // On Windows npm is a batch file, which only a shell can start.
   const shell = process.platform === "win32" && program === "npm";
-  return spawnSync(program, args, { stdio: ["inherit", 2, 2], shell }).status === 0;
+  const { status, error } = spawnSync(program, args, { stdio: ["inherit", 2, 2], shell });
+  if (error) say(`${program} could not be started (${error.message}). Check that it is installed and on the PATH.`);
+  return status === 0;
 }
 
 /** @param {string} message @returns {never} */
@@ -66,14 +68,20 @@ export async function installSystemPackage(name, purpose) {
     say(`${name} (${purpose}) is missing. Install it with your package manager.`);
     return false;
   }
-  const command = `sudo ${manager} ${steps.at(-1)?.join(" ")}`;
   const isRoot = process.getuid?.() === 0;
-  if (!isRoot && !(await agrees(`${name} (${purpose}) is missing. Run "${command}"?`))) {
-    say(`${name} (${purpose}) is missing. To install it: ${command}`);
+  const sudo = !isRoot && findProgram("sudo") ? "sudo " : "";
+  const command = steps.map((args) => `${sudo}${manager} ${args.join(" ")}`).join(" && ");
+  if (!isRoot && !(sudo && (await agrees(`${name} (${purpose}) is missing. Run "${command}"?`)))) {
+    say(
+      `${name} (${purpose}) is missing. ${sudo ? "To install it" : "There is no sudo, so have root run"}: ${command}`,
+    );
     return false;
   }
   say(`installing ${name} (${purpose}) with ${manager}`);
-  return steps.map((args) => (isRoot ? run(manager, args) : run("sudo", [manager, ...args]))).at(-1) === true;
+  // Only the last step counts: one unreachable package source fails the update, but seldom the install.
+  if (steps.map((args) => (isRoot ? run(manager, args) : run("sudo", [manager, ...args]))).at(-1)) return true;
+  say(`${name} could not be installed; see above. To try again: ${command}`);
+  return false;
 }
 
 /** @param {string} question @returns {Promise<boolean>} */
