@@ -46,9 +46,10 @@ describe("a model with no tool training", () => {
   test("changes one function of a file, and the rest stays", async () => {
     const old =
       "# Licence\r\nimport os\r\n\r\ndef add(a, b):\r\n    return a - b\r\n\r\n# Why\r\ndef other():\r\n    pass\r\n";
-    const replies = [say(fence("python", "print(add(1, 2))")), say(fence("python", ADD))];
+    const replies = ["print(add(1, 2))", ADD.replace("+", "*"), ADD].map((code) => say(fence("python", code)));
     const lab = await setUp({ replies, routes }, { files: { "add.py": old, "test_add.py": TEST } });
     expect(await lab.build("Fix add.py")).toMatchObject({ status: "verified", files: ["add.py"] });
+    expect(lab.lastSent()).toMatch(/return a - b.*The tests fail.*with this change: Fix add.py$/s);
     expect(lab.read("add.py")).toBe(old.replace("a - b", "a + b"));
   });
 

@@ -3,6 +3,7 @@ import { unlessRefused } from "../../helpers/errors.js";
 import { clip } from "../../helpers/tokens.js";
 import { someOf } from "../../helpers/words.js";
 import { writeFile } from "../../tools/write-file.js";
+import { excerpt } from "../check/excerpt.js";
 import { isTest } from "../check/goalposts.js";
 import { textFormat } from "../formats/text.js";
 import { type Run, Thread } from "../history/thread.js";
@@ -19,6 +20,7 @@ const FILES = "You are a coding agent. Write each file whole: its name on a line
 /** A second draft at the usual low temperature would mostly repeat the first. */
 const REDRAFT_TEMPERATURE = 0.7;
 const NEEDS_TOOLS = /^\W*(please )?(delete|install|move|rename|run)\b/i;
+const REPAIR = /\b(fix|fail|bug|broken)/i;
 /** A project of so few files is shown whole when the brief names none. */
 const SMALL_PROJECT = 4;
 
@@ -27,7 +29,7 @@ interface Order {
   /** The files that it is to write or change, as far as the brief tells. */
   wanted: string[];
   shown: string[];
-  /** The whole task is this one new file. */
+  /** The whole task is this one file. */
   sole?: string;
 }
 
@@ -48,7 +50,7 @@ export async function tryDrafts(job: CodingJob, run: Run): Promise<Ending | unde
     let ending: Ending | undefined;
     await stage(run, name, `Asking for ${files} with no tools`, async () => {
       await draft(job, heated, name, order);
-      if (job.files().length === 0) return { state: "failed", summary: `The reply did not hold ${files}.` };
+      if (job.files().length === 0) return { state: "failed", summary: `The reply changed no file.` };
       const { status, reason, feedback } = await job.verifier.assess(job.thread(run, name));
       if (!feedback) ending = { status, reason };
       return { state: status === "failed" ? "failed" : "done", summary: reason };
@@ -72,9 +74,9 @@ async function orderFor(job: CodingJob, run: Run): Promise<Order | undefined> {
   // At three bytes or so a token, files of this size can be both shown and written again.
   const wanted = [...fresh, ...(bytes <= run.client.window * 0.8 ? changeable : [])];
   if (wanted.length === 0 && !task.is_new) return undefined;
-  const [path = ""] = fresh;
-  if (wanted.length !== 1 || !path) return { wanted, shown };
-  const wantsTests = !task.check && /\btests?\b/i.test(brief) && !isTest(path);
+  const [path, ...others] = wanted;
+  if (!path || others.length > 0) return { wanted, shown };
+  const wantsTests = fresh.length > 0 && !task.check && /\btests?\b/i.test(brief) && !isTest(path);
   if (wantsTests) return { wanted: [path, testFileFor(path)], shown };
   return { wanted, shown, sole: task.check || project.config.skills.length === 0 ? path : undefined };
 }
@@ -84,13 +86,14 @@ function testFileFor(path: string): string {
 }
 
 /** Such a model seldom mends its own logic, so a sole file is asked for afresh. Several are too slow to write again. */
-async function draft(job: CodingJob, run: Run, name: string, { wanted, shown, sole }: Order): Promise<void> {
+async function draft(job: CodingJob, run: Run, name: string, order: Order): Promise<void> {
   const { bench, brief } = job;
+  const { wanted, sole } = order;
   const written = sole ? [] : namedFiles(job.files(), [], bench);
   const blocksOf = (content: string): Block[] =>
-    sole
-      ? blocksIn(content, [sole]).filter(({ path }) => path === sole)
-      : blocksIn(content, [...new Set([...wanted, ...written])]).flatMap((block) => asWholeFile(block, job) ?? []);
+    blocksIn(content, [...new Set([...wanted, ...written])])
+      .filter(({ path }) => !sole || path === sole)
+      .flatMap((block) => asWholeFile(block, job, sole !== undefined) ?? []);
   // What follows the last file is explanation, and takes longer than the code. A skill may ask for more files.
   const isKnown = sole !== undefined || (wanted.length > 0 && job.project.config.skills.length === 0);
   const isEnough = (text: string): boolean => {
@@ -102,29 +105,47 @@ async function draft(job: CodingJob, run: Run, name: string, { wanted, shown, so
     { ...run, format: { ...textFormat, system: (text) => text }, steps: { left: 1, most: 1 } },
     { name, system: job.systemFor(run, sole ? ONE_FILE : FILES), tools: [writeFile(bench)], isEnough },
   );
-  const attachment = async (): Promise<string> => {
-    const { history } = thread.budget(brief);
-    const feedback = written.length > 0 ? (await job.verifier.assess(thread)).feedback : undefined;
-    const ask = feedback
-      ? `${clip(feedback, history * 0.25)}\nWrite only the files that have to change.`
-      : !sole && wanted.length > 0 && `Write ${wanted.join(" and ")}.`;
-    const files = showFiles([...new Set([...shown, ...written])], bench, history * (sole ? 0.6 : 0.7));
-    return [...files, ask].filter(Boolean).join("\n\n");
-  };
+  const original = sole && bench.checkpoint.original(bench.checkpoint.change(sole))?.toString();
+  if (sole && original !== undefined) {
+    bench.write(bench.workspace.locate(sole, "write"), bench.workspace.read(sole), original);
+    thread.notice("retry", `${sole} is as it was before the task, for a fresh draft.`);
+  }
   run.steps.left--;
   await runLoop(thread, {
     brief,
-    attachment,
+    attachment: () => attachmentFor(job, thread, order, written),
     rescue: (content) => asWrites(blocksOf(content), true),
     ending: () => finished(),
     judge: () => finished(),
   });
 }
 
+/** The files, and then what to do with them: left to itself, the model copies what it saw last. */
+async function attachmentFor(
+  job: CodingJob,
+  thread: Thread,
+  { wanted, shown, sole }: Order,
+  written: string[],
+): Promise<string> {
+  const { bench, brief, verifier } = job;
+  const { history } = thread.budget(brief);
+  const changing = wanted.filter((path) => shown.includes(path));
+  let failure = written.length > 0 ? (await verifier.assess(thread)).feedback : undefined;
+  if (!failure && changing.length > 0 && REPAIR.test(brief) && (await verifier.testsFail(thread))) {
+    failure = `The tests fail:\n${excerpt(verifier.last?.output ?? "", bench.workspace.root, history * 0.25)}`;
+  }
+  const files = showFiles([...new Set([...shown, ...written])], bench, history * (failure ? 0.65 : 0.8));
+  let ask = sole || wanted.length === 0 ? "" : `Write ${wanted.join(" and ")}.`;
+  if (changing.length > 0) ask = `Write ${wanted.join(" and ")} with this change: ${clip(brief, history * 0.1)}`;
+  if (written.length > 0) ask = "Write only the files that have to change.";
+  return [...files, failure && clip(failure, history * 0.3), ask].filter(Boolean).join("\n\n");
+}
+
 /** A block for a file that exists may be only a part of it, which must not replace the rest. */
-function asWholeFile({ path, code }: Block, { bench }: CodingJob): Block | undefined {
+function asWholeFile({ path, code }: Block, { bench }: CodingJob, isAfresh: boolean): Block | undefined {
   const old = unlessRefused(() => bench.workspace.read(path));
   const isOwn = bench.checkpoint.change(path)?.before === null;
-  const whole = !old?.trim() || (isOwn && !isFragment(linesOf(old), linesOf(code))) ? code : splice(old, code);
+  const whole =
+    !old?.trim() || (isOwn && (isAfresh || !isFragment(linesOf(old), linesOf(code)))) ? code : splice(old, code);
   return whole === undefined ? undefined : { path, code: whole };
 }
