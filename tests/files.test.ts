@@ -263,3 +263,9 @@ test("a file with no write permission is neither changed nor deleted", async () 
   expect(lab.results().map(({ output }) => output)).toEqual(Array(2).fill(expect.stringContaining("a is read-only")));
   expect(lab.read("a")).toBe("1");
 });
+
+test("a long script is syntax-checked too", async () => {
+  const text = Array.from({ length: 5000 }, (_, n) => `export const value${n} = await compute(${n});\n`).join("");
+  const { out } = await tryCalls([write("a.mjs", text), write("b.mjs", `${text}if (`)]);
+  expect(out).toEqual(["Created a.mjs (5000 lines).", expect.stringMatching(/Syntax error.*line 5001/)]);
+});

@@ -6,6 +6,8 @@ import { commandEnvironment } from "../helpers/sandbox/environment.js";
 import { shorten } from "../helpers/words.js";
 
 const MAX_CHARACTERS = 1 << 20;
+/** acorn finds more faults than sucrase does, but its time grows with the square of the names in a scope. */
+const MAX_ACORN_CHARACTERS = 50_000;
 const PARSE_PYTHON = `import ast,sys
 try: ast.parse(sys.stdin.buffer.read())
 except SyntaxError as e: print(f"{e.msg} ({e.lineno}:{e.offset})")`;
@@ -27,6 +29,7 @@ async function check(path: string, text: string): Promise<string | undefined> {
   }
   if (/^\.[cm]?tsx?$|^\.jsx$/.test(extension)) return checkWithSucrase(text, extension);
   if (!/^\.[cm]?js$/.test(extension)) return undefined;
+  if (text.length > MAX_ACORN_CHARACTERS) return checkWithSucrase(text, ".jsx");
   const { parse } = await import("acorn");
   const as = (sourceType: "module" | "commonjs"): string | undefined =>
     failureOf(() => parse(text, { ecmaVersion: "latest", sourceType }));
