@@ -118,7 +118,7 @@ export class Workbench {
     return this.queue.run(undefined, async () => {
       const { result, reverted, hint } = await this.checkpoint.watch(
         (survey) => this.parts.shell.run(command, survey, options()),
-        isCheck,
+        { byProduct: isCheck },
       );
       return { ...result, reverted, hint: hint ?? result.hint };
     });

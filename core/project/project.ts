@@ -96,7 +96,9 @@ export class Project {
     const { root } = this.workspace;
     const starters = this.instructions.skills.flatMap(({ starter }) => starter ?? []);
     if (starters.length === 0 || !isEmptyFolder(root)) return;
-    await bench.checkpoint.watch(async () => starters.map((starter) => copyStarter(starter, root)), true);
+    await bench.checkpoint.watch(async () => starters.map((starter) => copyStarter(starter, root)), {
+      byProduct: true,
+    });
   }
 
   /** A run that never got going leaves no empty folder behind. */

@@ -27,9 +27,14 @@ function delegateTool(job: CodingJob, run: Run): Tool {
     async run({ task }) {
       // One step stays with the parent, for its answer.
       if (run.steps.left < 3) throw new ToolError("Too few steps are left to delegate. Finish it yourself.");
+      const { bench } = job;
+      let number = 1;
+      while (existsSync(join(bench.workspace.root, `task_${number}`))) number++;
+      const name = `task_${number}`;
       // The parent's checkpoint watches the child, so its rules, protections and undo cover the child's work.
-      const { result, reverted, hint } = await job.bench.checkpoint.watch((_, catchUp) =>
-        runChild(job, run, task, catchUp),
+      const { result, reverted, hint } = await bench.checkpoint.watch(
+        (_, catchUp) => runChild(job, run, { name, task }, catchUp),
+        { within: bench.parts.canMount ? name : undefined },
       );
       return reverted.length
         ? { ok: false, hint, output: `${result.output}\n[Read-only, so put back: ${someOf(reverted, 3)}]` }
@@ -41,12 +46,9 @@ function delegateTool(job: CodingJob, run: Run): Tool {
 async function runChild(
   { project, bench }: CodingJob,
   { session, client, signal, steps }: Run,
-  task: string,
+  { name, task }: { name: string; task: string },
   catchUp: () => void,
 ): Promise<ToolResult> {
-  let number = 1;
-  while (existsSync(join(project.workspace.root, `task_${number}`))) number++;
-  const name = `task_${number}`;
   const settings = {
     max_depth: project.config.max_depth - 1,
     max_steps: steps.left - 1,

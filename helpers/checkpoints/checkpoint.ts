@@ -45,9 +45,9 @@ export class Checkpoint {
     this.file = join(folder, "changes.jsonl");
     if (existsSync(this.file)) this.load();
     this.mirror = new Mirror(workspace, folder);
-    const { interrupted } = this.mirror;
-    if (interrupted) {
-      const found = interrupted === "all" ? this.mirror.syncAll(false).differences : this.mirror.syncPaths(interrupted);
+    const { running, within } = this.mirror.interrupted;
+    if (running) {
+      const found = running === "all" ? this.mirror.syncAll(false, within).differences : this.mirror.syncPaths(running);
       this.record(found, { uncertain: true });
     }
     this.mirror.discard();
@@ -90,14 +90,20 @@ export class Checkpoint {
     }
   }
 
-  /** Runs something that may change anything. If it is long, it can call `catchUp` to record what it has done so far. */
-  async watch<T>(act: (survey: Survey, catchUp: () => void) => Promise<T>, byProduct = false): Promise<Watched<T>> {
-    let { survey } = this.mirror.syncAll(false);
-    this.mirror.mark("all");
+  /**
+   * Runs something that may change anything, or anything `within` one folder of the root. If it is long, it can call
+   * `catchUp` to record what it has done so far.
+   */
+  async watch<T>(
+    act: (survey: Survey, catchUp: () => void) => Promise<T>,
+    { byProduct = false, within }: { byProduct?: boolean; within?: string } = {},
+  ): Promise<Watched<T>> {
+    let { survey } = this.mirror.syncAll(false, within);
+    this.mirror.mark("all", within);
     const reverted: string[] = [];
     const aside = new Aside(this.workspace.root, this.folder);
     const catchUp = (running: "all" | null = "all"): void => {
-      const after = this.mirror.syncAll(true);
+      const after = this.mirror.syncAll(true, within);
       const { policy, root } = this.workspace;
       this.record(after.differences, byProduct ? { byProduct } : {});
       this.recordLost(survey, after.survey);
@@ -118,7 +124,7 @@ export class Checkpoint {
         reverted.push(path);
       }
       survey = { ...after.survey, repositories: survey.repositories };
-      this.mirror.mark(running);
+      this.mirror.mark(running, within);
     };
     const result = await act(survey, catchUp).finally(() => catchUp(null));
     const hint = `${someOf(reverted, 3)} may not change while a command runs, and was put back. If that change was yours, it is in ${aside.folder}.`;

@@ -34,7 +34,13 @@ export interface Survey extends Landmarks {
   readOnly: string[];
 }
 
-type JournalLine = [path: string, version: Mirrored | null] | { running: string[] | "all" | null };
+/** What is about to be changed: some paths, or all that lies `within` a folder of the root or, with none, in the root. */
+interface Activity {
+  running: string[] | "all" | null;
+  within?: string;
+}
+
+type JournalLine = [path: string, version: Mirrored | null] | Activity;
 
 /**
  * A copy of what the workspace holds just before each tool runs, so that whatever a command then changes or
@@ -42,7 +48,7 @@ type JournalLine = [path: string, version: Mirrored | null] | { running: string[
  */
 export class Mirror {
   /** What was being changed when the process that wrote this mirror died. */
-  interrupted: string[] | "all" | null = null;
+  interrupted: Activity = { running: null };
   /** Build folders that git ignores are watched, but their content is not kept. */
   readonly isBuildOutput: (path: string) => boolean;
   private readonly versions = new Map<string, Mirrored>();
@@ -66,7 +72,7 @@ export class Mirror {
     this.isBuildOutput = globMatcher(built.map((name) => `${name}/**`));
     for (const { text } of existsSync(this.journal) ? wholeLines(this.journal) : []) {
       const line = JSON.parse(text) as JournalLine;
-      if (!Array.isArray(line)) this.interrupted = line.running;
+      if (!Array.isArray(line)) this.interrupted = line;
       else if (line[1]) this.versions.set(line[0], line[1]);
       else this.versions.delete(line[0]);
     }
@@ -82,13 +88,13 @@ export class Mirror {
   }
 
   /** Catches up with everything. With `byAgent`, files that are new since the last look are the agent's own. */
-  syncAll(byAgent: boolean): { differences: Difference[]; survey: Survey } {
+  syncAll(byAgent: boolean, within?: string): { differences: Difference[]; survey: Survey } {
     const { root, policy } = this.workspace;
     const differences: Difference[] = [];
     const secrets: string[] = [];
     const readOnly: string[] = [];
     const present = new Set<string>();
-    const landmarks = scan(root, policy, (path, stats) => {
+    const visit = (path: string, stats: Stats): void => {
       if (byAgent && !this.versions.has(path)) policy.noteCreated(path);
       present.add(path);
       if (stats.isFile() && policy.isSecret(path, stats)) return void secrets.push(path);
@@ -98,14 +104,17 @@ export class Mirror {
       if (!byAgent && stats.size > MAX_FILE_BYTES && stats.isFile()) this.keepLarge(path, earlier);
       const isReadOnly = policy.isReadOnly(path) || this.uncopied.has(path);
       if (isTopmost && !stats.isSymbolicLink() && isReadOnly) readOnly.push(path);
-    });
-    const passedOver = [...this.versions.keys()].filter((path) => !present.has(path));
+    };
+    const landmarks = scan(root, policy, visit, within);
+    const passedOver = [...this.versions.keys()].filter(
+      (path) => !present.has(path) && (!within || `${path}/`.startsWith(`${within}/`)),
+    );
     return { differences: differences.concat(this.syncPaths(passedOver)), survey: { ...landmarks, secrets, readOnly } };
   }
 
   /** Writes out all that was seen, and what is about to be changed, if anything. */
-  mark(running: string[] | "all" | null): void {
-    this.note({ running });
+  mark(running: Activity["running"], within?: string): void {
+    this.note({ running, within });
     this.flush();
   }
 

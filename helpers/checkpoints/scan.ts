@@ -12,8 +12,16 @@ export interface Landmarks {
   nameless: string[];
 }
 
-/** Visits every file, link and folder, parents first, except repositories, dependencies, caches and hidden paths. */
-export function scan(root: string, policy: AccessPolicy, visit: (path: string, stats: Stats) => void): Landmarks {
+/**
+ * Visits every file, link and folder, parents first, except repositories, dependencies, caches and hidden paths.
+ * `within` names the one folder in the root to look at.
+ */
+export function scan(
+  root: string,
+  policy: AccessPolicy,
+  visit: (path: string, stats: Stats) => void,
+  within?: string,
+): Landmarks {
   const landmarks: Landmarks = { repositories: new Map(), dependencies: [], nameless: [] };
   const walk = (prefix: string, entries: Dirent[]): void => {
     for (const { name } of entries) {
@@ -35,7 +43,10 @@ export function scan(root: string, policy: AccessPolicy, visit: (path: string, s
       }
     }
   };
-  walk("", entriesOf(root));
+  walk(
+    "",
+    entriesOf(root).filter(({ name }) => !within || name === within),
+  );
   return landmarks;
 }
 
