@@ -10,7 +10,7 @@ import type { Feedback } from "../loop.js";
 import type { Check, CheckResult, Ending } from "../outcome.js";
 import { findTestCommand, ranNoTest } from "./detect.js";
 import { excerpt } from "./excerpt.js";
-import { assertsNothing, originalTests } from "./goalposts.js";
+import { assertsNothing, isTest, originalTests } from "./goalposts.js";
 
 const KEPT_OUTPUT_TOKENS = 4000;
 /** How often the model is told the same thing when it has changed nothing since. */
@@ -150,7 +150,8 @@ export class Verifier {
         reason: `${name} ran no test, so nothing proves the work. Ask for tests, or name a --check.`,
       };
     if (!isChanged) return { status: "unverified", reason: `No file changed. ${name} passes as it is.` };
-    return { status: "verified", reason: `${name} passed.` };
+    const isUntested = check.source === "project" && !bench.checkpoint.files().some(({ path }) => isTest(path));
+    return { status: "verified", reason: `${name} passed.${isUntested ? " No test was added for this change." : ""}` };
   }
 
   private async explainFailure(result: CheckResult, name: string, thread: Thread): Promise<Assessment> {
