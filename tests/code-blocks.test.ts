@@ -43,6 +43,15 @@ describe("a model with no tool training", () => {
     expect(replayed).toMatchObject({ differences: [], files_differing: [] });
   });
 
+  test.each([[[]], [["python"]]])(
+    "gets the usual names for files that it leaves unnamed, with skills %j",
+    async (skills) => {
+      const reply = `${fence("python", ADD)}\n${fence("python", TEST.replace("from add", "from main"))}`;
+      const lab = await setUp({ replies: [say(reply)], routes }, { skills });
+      expect(await lab.build("An adder")).toMatchObject({ status: "verified", files: ["main.py", "test_main.py"] });
+    },
+  );
+
   test("changes one function of a file, and the rest stays", async () => {
     const old =
       "# Licence\r\nimport os\r\n\r\ndef add(a, b):\r\n    return a - b\r\n\r\n# Why\r\ndef other():\r\n    pass\r\n";

@@ -8,10 +8,12 @@ import { pathsIn } from "./attachment.js";
 const BLOCK = /^(`{3,})([\w+-]*)([^\n]*)\n([\s\S]*?)^\1[ \t]*$/gm;
 const LABEL = /^[\W\d]*(file(name)?:?\W*)?[\w./-]+\W*$/i;
 const NAME_COMMENT = /^(?:#|\/\/|\/\*|<!--) *(?:file(?:name)?: *)?([\w./-]+)[ */>-]*\n/i;
-const TESTS = /\bunittest\b|\bdef test_|node:test|^\s*(describe|test|it)\(/m;
+const TESTS = /\bTestCase\b|\bdef test_|node:test|^\s*(describe|test|it)\(/m;
 export const QUESTION =
   /\?\s*$|^\s*(what|why|how|where|which|who|when|explain|describe|show|tell|list|summari[sz]e|review)\b/i;
 const SOURCE_FILE = /^(?!(node|next|vue|react)\.js$).*\.(py|[cm]?js|[jt]sx|ts|html|css|go|rs|sh|md|c|cpp|java|rb)$/i;
+/** For the blocks that start a project, when nothing names them. */
+const USUAL_NAMES = "main.py test_main.py main.js main.test.js index.html style.css main.go".split(" ");
 const LANGUAGES: Record<string, RegExp> = {
   python: /\.py$/,
   javascript: /\.([cm]?js|jsx)$/,
@@ -39,8 +41,11 @@ export interface Block {
   code: string;
 }
 
-/** The code blocks of a reply that are plainly files: one that is labelled with a name, or that only one of `wanted` suits. */
-export function blocksIn(content: string, wanted: readonly string[]): Block[] {
+/**
+ * The code blocks of a reply that are plainly files: those labelled with a name, and those that only one of `wanted`
+ * suits. In a project that `isBlank`, a block's language is enough.
+ */
+export function blocksIn(content: string, wanted: readonly string[], isBlank = false): Block[] {
   const blocks: Block[] = [];
   let previousEnd = 0;
   for (const { 0: whole, 2: language = "", 3: info = "", 4: code = "", index } of content.matchAll(BLOCK)) {
@@ -51,7 +56,7 @@ export function blocksIn(content: string, wanted: readonly string[]): Block[] {
     // With no language it may be a program's output, so a sentence that mentions a file is not enough.
     const labels = [info, NAME_COMMENT.exec(code)?.[1], (language || LABEL.test(heading)) && heading];
     const named = labels.map((label) => pathsIn(label || "").filter((path) => isFileName(path) && suits(path)));
-    const fitting = wanted.filter(suits);
+    const fitting = (isBlank && language && wanted.length === 0 ? USUAL_NAMES : wanted).filter(suits);
     const alike = fitting.filter((path) => fitting.length === 1 || isTest(path) === TESTS.test(code));
     const [path, ...others] = named.find((paths) => paths.length > 0) ?? alike;
     if (path && others.length === 0 && code.trim()) blocks.push({ path, code });
@@ -72,4 +77,5 @@ export function wantedAsWrites(content: string, wanted: readonly string[]): Foun
   return asWrites(blocksIn(content, wanted).filter(({ path }) => wanted.includes(path)));
 }
 
-const isFileName = (path: string): boolean => SOURCE_FILE.test(path) || /\.(json|toml|txt|ya?ml|mod)$/.test(path);
+export const isFileName = (path: string): boolean =>
+  SOURCE_FILE.test(path) || /\.(json|toml|txt|ya?ml|mod)$/.test(path);

@@ -136,7 +136,7 @@ export class CodingJob implements Job<string> {
   private rescue(content: string): FoundCalls | undefined {
     const wanted = newFilesIn(this.brief, this.bench);
     const isBlank = this.task.is_new && this.files().length === 0 && !QUESTION.test(this.brief);
-    return isBlank ? asWrites(blocksIn(content, wanted)) : wantedAsWrites(content, wanted);
+    return isBlank ? asWrites(blocksIn(content, wanted, isBlank)) : wantedAsWrites(content, wanted);
   }
 
   /** With nothing to check it, an answer can still be plainly wrong. The model is told so, once. */

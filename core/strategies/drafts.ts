@@ -10,7 +10,7 @@ import { type Run, Thread } from "../history/thread.js";
 import { runLoop } from "../loop.js";
 import type { Ending } from "../outcome.js";
 import { namedFiles, pathsIn, showFiles } from "../project/attachment.js";
-import { asWrites, type Block, blocksIn, newFilesIn, QUESTION } from "../project/code-blocks.js";
+import { asWrites, type Block, blocksIn, isFileName, newFilesIn, QUESTION } from "../project/code-blocks.js";
 import type { CodingJob } from "../project/job.js";
 import { isFragment, splice } from "../project/splice.js";
 import { finished, stage } from "./stage.js";
@@ -26,12 +26,16 @@ const SMALL_PROJECT = 4;
 
 /** What the model is asked for. */
 interface Order {
-  /** The files that it is to write or change, as far as the brief tells. */
+  /** The files that it is to write or change, as far as the brief or the skills tell. */
   wanted: string[];
+  /** No other file is needed. */
+  isComplete: boolean;
   shown: string[];
-  /** The whole task is this one file. */
-  sole?: string;
 }
+
+/** The file that is the whole task, if one is. */
+const soleOf = ({ wanted, isComplete }: Order): string | undefined =>
+  isComplete && wanted.length === 1 ? wanted[0] : undefined;
 
 /**
  * A model that was not trained for tools ignores them, and answers in code blocks. So it is simply asked for the files,
@@ -69,35 +73,38 @@ async function orderFor(job: CodingJob, run: Run): Promise<Order | undefined> {
   const named = namedFiles(pathsIn(brief), files, bench).filter((path) => !fresh.includes(path));
   const isVague = fresh.length + named.length === 0 && !task.is_new && files.length <= SMALL_PROJECT;
   const shown = isVague ? namedFiles(files, [], bench) : named;
-  const changeable = shown.filter((path) => !isTest(path) && !workspace.policy.isReadOnly(path));
+  const changeable = shown.filter((path) => isFileName(path) && !isTest(path) && !workspace.policy.isReadOnly(path));
   const bytes = changeable.reduce((sum, path) => sum + workspace.file(path).stats.size, 0);
   // At three bytes or so a token, files of this size can be both shown and written again.
-  const wanted = [...fresh, ...(bytes <= run.client.window * 0.8 ? changeable : [])];
-  if (wanted.length === 0 && !task.is_new) return undefined;
-  const [path, ...others] = wanted;
-  if (!path || others.length > 0) return { wanted, shown };
-  const wantsTests = fresh.length > 0 && !task.check && /\btests?\b/i.test(brief) && !isTest(path);
-  if (wantsTests) return { wanted: [path, testFileFor(path)], shown };
-  return { wanted, shown, sole: task.check || project.config.skills.length === 0 ? path : undefined };
+  const wanted = fresh.length > 0 || bytes > run.client.window * 0.8 ? fresh : changeable;
+  if (wanted.length === 0) {
+    const told = pathsIn(project.instructions.skills.map(({ text }) => text).join("\n")).filter(isFileName);
+    return task.is_new ? { wanted: told, isComplete: told.length > 0, shown } : undefined;
+  }
+  const wantsTests = !task.check && /\btests?\b/i.test(brief) && !wanted.some(isTest);
+  const tests = wantsTests ? fresh.slice(0, 1).flatMap(testFileFor) : [];
+  const mayNeedMore = project.config.skills.length > 0 || changeable.some((path) => !wanted.includes(path));
+  return { wanted: [...wanted, ...tests], isComplete: task.check !== null || !mayNeedMore, shown };
 }
 
-function testFileFor(path: string): string {
-  return path.endsWith(".py") ? path.replace(/[^/]+$/, "test_$&") : path.replace(/\.\w+$/, ".test$&");
+function testFileFor(path: string): string[] {
+  if (path.endsWith(".py")) return [path.replace(/[^/]+$/, "test_$&")];
+  return /\.[cm]?js$/.test(path) ? [path.replace(/\.\w+$/, ".test$&")] : [];
 }
 
 /** Such a model seldom mends its own logic, so a sole file is asked for afresh. Several are too slow to write again. */
 async function draft(job: CodingJob, run: Run, name: string, order: Order): Promise<void> {
   const { bench, brief } = job;
-  const { wanted, sole } = order;
+  const { wanted, isComplete } = order;
+  const sole = soleOf(order);
   const written = sole ? [] : namedFiles(job.files(), [], bench);
   const blocksOf = (content: string): Block[] =>
-    blocksIn(content, [...new Set([...wanted, ...written])])
+    blocksIn(content, [...new Set([...wanted, ...written])], job.task.is_new)
       .filter(({ path }) => !sole || path === sole)
       .flatMap((block) => asWholeFile(block, job, sole !== undefined) ?? []);
-  // What follows the last file is explanation, and takes longer than the code. A skill may ask for more files.
-  const isKnown = sole !== undefined || (wanted.length > 0 && job.project.config.skills.length === 0);
+  // What follows the last file is explanation, and takes longer than the code.
   const isEnough = (text: string): boolean => {
-    if (!isKnown || !/```\s*\n$/.test(text)) return false;
+    if (!isComplete || !/```\s*\n$/.test(text)) return false;
     const given = blocksOf(text.replace(/^<think>.*?<\/think>/s, "")).map(({ path }) => path);
     return wanted.every((path) => given.includes(path));
   };
@@ -121,13 +128,9 @@ async function draft(job: CodingJob, run: Run, name: string, order: Order): Prom
 }
 
 /** The files, and then what to do with them: left to itself, the model copies what it saw last. */
-async function attachmentFor(
-  job: CodingJob,
-  thread: Thread,
-  { wanted, shown, sole }: Order,
-  written: string[],
-): Promise<string> {
+async function attachmentFor(job: CodingJob, thread: Thread, order: Order, written: string[]): Promise<string> {
   const { bench, brief, verifier } = job;
+  const { wanted, shown } = order;
   const { history } = thread.budget(brief);
   const changing = wanted.filter((path) => shown.includes(path));
   let failure = written.length > 0 ? (await verifier.assess(thread)).feedback : undefined;
@@ -135,8 +138,8 @@ async function attachmentFor(
     failure = `The tests fail:\n${excerpt(verifier.last?.output ?? "", bench.workspace.root, history * 0.25)}`;
   }
   const files = showFiles([...new Set([...shown, ...written])], bench, history * (failure ? 0.65 : 0.8));
-  let ask = sole || wanted.length === 0 ? "" : `Write ${wanted.join(" and ")}.`;
-  if (changing.length > 0) ask = `Write ${wanted.join(" and ")} with this change: ${clip(brief, history * 0.1)}`;
+  let ask = soleOf(order) || wanted.length === 0 ? "" : `Write ${wanted.join(", ")}.`;
+  if (changing.length > 0) ask = `Write ${wanted.join(", ")} with this change: ${clip(brief, history * 0.1)}`;
   if (written.length > 0) ask = "Write only the files that have to change.";
   return [...files, failure && clip(failure, history * 0.3), ask].filter(Boolean).join("\n\n");
 }
