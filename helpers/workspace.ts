@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { codeOf, ToolError, UsageError } from "./errors.js";
@@ -24,11 +24,7 @@ export class Workspace {
 
   /** Creates the folder if it is missing. */
   constructor(folder: string, options: AccessOptions = {}) {
-    prepareFolder(resolve(folder), "Choose another workspace.");
-    this.root = realPath(resolve(folder));
-    if (dirname(this.root) === this.root || isInside(this.root, realPath(homedir()))) {
-      throw new UsageError(`${this.root} cannot be a workspace: it holds all your files. Choose a project's folder.`);
-    }
+    this.root = prepareRoot(folder);
     this.policy = new AccessPolicy(this.root, options);
     if (this.policy.isHidden("")) {
       throw new UsageError(`${this.root} holds Briefsmith's own records. Choose another workspace or log_dir.`);
@@ -111,4 +107,15 @@ export class Workspace {
 function isWriteProtected(path: string): boolean {
   const stats = statIfPresent(path);
   return stats?.isFile() === true && (stats.mode & 0o222) === 0;
+}
+
+/** Makes sure that a folder is there and fit to be a workspace, and returns its real path. */
+export function prepareRoot(folder: string): string {
+  const root = resolve(folder);
+  const real = existsSync(root) && realPath(root);
+  if (real && (dirname(real) === real || isInside(real, realPath(homedir())))) {
+    throw new UsageError(`${real} cannot be a workspace: it holds all your files. Choose a project's folder.`);
+  }
+  prepareFolder(root, "Choose another workspace.");
+  return real || realPath(root);
 }

@@ -96,7 +96,7 @@ describe("before anything is installed", () => {
 
   it("a refusal names its cause and the alternatives", async () => {
     fault = "refuse";
-    await expect(open("user/repo")).rejects.toThrow(/403.*HF_TOKEN.*--url.*--model/s);
+    await expect(open("user/repo")).rejects.toThrow(/403.*HF_TOKEN.*--model.*--url/s);
   });
 
   it("a hub that is down is a server error", async () => {

@@ -1,16 +1,9 @@
-import { execFile } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { jupyterEnvironment, PYTHON } from "../scripts/jupyter.mjs";
 import { checkout, put, scratch, serve, start } from "./support/harness.js";
+import { execute } from "./support/notebook.js";
 import { js } from "./support/script.js";
-
-const RUNNER = `
-import nbclient, nbformat
-print(nbformat.writes(nbclient.execute(nbformat.read("script_agent.ipynb", 4)), split_lines=False))
-`;
 
 test("the second notebook runs from top to bottom on a tslab kernel", { timeout: 180_000 }, async () => {
   const shipped = JSON.parse(readFileSync(join(checkout, "script_agent.ipynb"), "utf8"));
@@ -24,12 +17,11 @@ test("the second notebook runs from top to bottom on a tslab kernel", { timeout:
     js('const slogan = "Ride in, ride on"; if ((await review(slogan)).approved) done(slogan)'),
     js('done({ approved: true, advice: "Keep it" })'),
   ]);
-  const env = { ...jupyterEnvironment(), PYTHONUTF8: "1", LLM_BASE_URL: server.url, BRIEFSMITH_HOME: scratch() };
-  const { stdout } = await promisify(execFile)(PYTHON, ["-c", RUNNER], { cwd: checkout, env });
-  const plain = ({ text, data }) => text ?? data["text/html"].replace(/<style>.*?<\/style>|<[^>]*>/gs, "");
-  const out = Object.fromEntries(
-    JSON.parse(stdout).cells.map(({ id, outputs = [] }) => [id, outputs.map(plain).join()]),
-  );
+  const cells = await execute(shipped, {
+    cwd: checkout,
+    env: { LLM_BASE_URL: server.url, BRIEFSMITH_HOME: scratch() },
+  });
+  const out = Object.fromEntries(Object.entries(cells).map(([id, outputs]) => [id, outputs.join()]));
 
   expect(out.clean).toMatch(/^verified.*'Ada Okafor'.*2021-03-04T.*1200\.5/s);
   expect(out.sort).toMatch(/\(a, b\) => a\.length - b\.length.*'Chen Wei'.*'Ada Okafor'.*'Bo Lindqvist'/s);

@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { UsageError } from "../../helpers/errors.js";
-import { prepareFolder } from "../../helpers/files.js";
 import { AGGREGATE } from "../../helpers/log/layout.js";
 import { isInside, realPath } from "../../helpers/paths.js";
 import { probeSandbox } from "../../helpers/sandbox/launch.js";
 import type { ShellOptions } from "../../helpers/sandbox/shell.js";
-import { Workspace } from "../../helpers/workspace.js";
+import { prepareRoot, Workspace } from "../../helpers/workspace.js";
 import type { LLMConfig } from "../config.js";
 import { contextFolders, type Skill } from "../context-loader.js";
 
@@ -33,8 +32,7 @@ export function checkpointsFolder({ home }: LLMConfig): string {
 /** A workspace under the settings' access policy. `alsoHidden` is for a caller's own private paths. */
 export function openWorkspace(folder: string, config: LLMConfig, alsoHidden: readonly string[] = []): Workspace {
   const { home, log_dir, file, protect, secret_files, context_dirs } = config;
-  prepareFolder(folder, "Choose another workspace.");
-  const holdsWorkspace = isInside(realPath(log_dir), realPath(folder));
+  const holdsWorkspace = isInside(realPath(log_dir), prepareRoot(folder));
   const logs = holdsWorkspace ? ["sessions", AGGREGATE, ".state"].map((name) => join(log_dir, name)) : [log_dir];
   const ours = ["logs", "engine", "models", "history"]
     .map((name) => join(home, name))

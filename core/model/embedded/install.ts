@@ -10,7 +10,11 @@ import { abandoned, partialPath } from "./partial.js";
 
 const VERSION = "3.21.1";
 const ENTRY = join("node_modules", "node-llama-cpp", "dist", "index.js");
-const NPM_ARGUMENTS = ["install", "--prefix=.", "--omit=optional", "--ignore-scripts", "--no-audit", "--no-fund"];
+const NPM_ARGUMENTS = [
+  ...["install", "--prefix=.", "--omit=optional", "--ignore-scripts", "--no-audit", "--no-fund"],
+  // npm's own retries take over two minutes to find that there is no network.
+  ...["--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=2000"],
+];
 const NPM_TIMEOUT_MS = 20 * 60_000;
 
 /** The engine's prebuilt binaries for one kind of machine. The last one is the fastest. */
@@ -34,7 +38,7 @@ const CPU_BUILDS: Record<string, string> = {
 export function chooseBuild(machine = `${process.platform}-${process.arch}`, vulkan = hasVulkanCard()): Build {
   if (machine === "darwin-arm64") return { binaries: ["mac-arm64-metal"], gpu: true, megabytes: 70 };
   const cpu = CPU_BUILDS[machine];
-  if (!cpu) throw unusable("The embedded engine cannot run here", `it has no build for ${machine}`);
+  if (!cpu) throw unusable("The embedded engine cannot run here", `it has no build for ${machine}`, "");
   return vulkan && (cpu === "linux-x64" || cpu === "win-x64")
     ? { binaries: [cpu, `${cpu}-vulkan`], gpu: true, megabytes: 170 }
     : { binaries: [cpu], gpu: false, megabytes: 85 };
@@ -58,7 +62,8 @@ export async function ensureEngine(home: string, build: Build, { signal, emit }:
     message: `Installing the engine, node-llama-cpp ${VERSION} (about ${build.megabytes} MB), in ${folder}. This happens once.`,
   });
   emit({ type: "progress", label: "Installing the engine" });
-  await install(folder, build, signal).catch(failAs("The embedded engine could not be installed", signal));
+  const remedy = `With no registry at hand, copy ${folder} from a machine that has one.`;
+  await install(folder, build, signal).catch(failAs("The embedded engine could not be installed", signal, remedy));
   return entry;
 }
 

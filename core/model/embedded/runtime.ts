@@ -66,7 +66,7 @@ async function startEngine(home: string, io: ModelIO): Promise<{ engine: Engine;
       logLevel: "disabled",
       logger: () => {},
     })
-    .catch(failAs("The embedded engine could not start on this machine", io.signal));
+    .catch(failAs("The embedded engine could not start on this machine", io.signal, ""));
   return { engine, llama };
 }
 
