@@ -114,7 +114,7 @@ function pick(kind: string, known: Map<string, string>, names: readonly string[]
   });
 }
 
-export function readSkill(name: string, path: string): Skill {
+function readSkill(name: string, path: string): Skill {
   const { text, values, where } = readMarkdown(path);
   // Agent Skills carry keys for other programs, which are no error.
   const ours = Object.entries(values).filter(([key]) => Object.hasOwn(skillSchema.shape, key.toLowerCase()));

@@ -6,7 +6,7 @@ import { tryLock, waitForLock } from "../lock.js";
 import type { Workspace } from "../workspace.js";
 import { Checkpoint } from "./checkpoint.js";
 
-export const CHECKPOINT_FORMAT = 1;
+const CHECKPOINT_FORMAT = 1;
 const MAX_TASKS = 20;
 const MAX_BYTES = 256 << 20;
 const MAX_WORKSPACES = 50;

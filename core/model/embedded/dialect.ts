@@ -2,7 +2,7 @@ import type { JsonSchema, ToolSpec } from "../../../tools/tool.js";
 import { fields, JSON_RULES, jsonRule, literal, oneOf, textUntil } from "./grammar.js";
 
 export const CALL_START = "<tool_call>";
-export const CALL_END = "</tool_call>";
+const CALL_END = "</tool_call>";
 
 export type Arguments = Record<string, unknown>;
 
