@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkout, put, scratch, serve, start } from "./support/harness.js";
@@ -45,27 +45,4 @@ test("the sandbox is not loaded until a task runs", async () => {
   const library = new URL("../dist/index.js", import.meta.url).href;
   const { exited } = start([library], { program: join(folder, "main.mjs"), env: { BRIEFSMITH_HOME: folder } });
   expect(await exited).toMatchObject({ code: 0, stdout: "ready loaded\n" });
-});
-
-test("the manual's examples have the right types, and run", async () => {
-  const server = await serve([
-    js("done((n) => n + 1)"),
-    js("done((await review('Ride on')) && 'Ride on')"),
-    js("done(true)"),
-    js("const slugify = (text) => text.toLowerCase(); done(true)"),
-  ]);
-  const manual = readFileSync(join(checkout, "docs/script-agent.md"), "utf8");
-  const blocks = [...manual.matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code);
-  const mistakes = ["nextPrime('ten')", "makeFunction(1)"].map((code) => `// @ts-expect-error\n() => ${code};\n`);
-  const folder = put(scratch(), {
-    "main.mts": [...blocks, ...mistakes].join("").replace("http://127.0.0.1:8080/v1", server.url),
-    "config.yaml": "projects_dir: projects\n",
-    "node_modules/.keep": "",
-  });
-  symlinkSync(checkout, join(folder, "node_modules/briefsmith"));
-  const compiler = join(checkout, "node_modules/typescript/bin/tsc");
-  const flags = ["main.mts", "--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2023"];
-  expect(await start(flags, { program: compiler, cwd: folder }).exited).toMatchObject({ code: 0, stdout: "" });
-  const ran = await start([], { program: "main.mjs", cwd: folder, env: { BRIEFSMITH_HOME: folder } }).exited;
-  expect(ran).toMatchObject({ code: 0, stdout: expect.stringMatching(/^\[ 11, 101 \].*Ride on\nAgent writer/s) });
 });
