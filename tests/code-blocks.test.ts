@@ -52,6 +52,15 @@ describe("a model with no tool training", () => {
     },
   );
 
+  test.each([fence("python", `${ADD}\n\n# test_add.py\n${TEST}`), `add.py:\n${ADD}\n\ntest_add.py\n${TEST}`])(
+    "may part its files by their names alone: %j",
+    async (reply) => {
+      const lab = await setUp({ replies: [say(reply)], routes });
+      expect((await lab.build("Write add.py, with tests")).status).toBe("verified");
+      expect([lab.read("add.py"), lab.read("test_add.py")]).toEqual([`${ADD}\n`, `${TEST}\n`]);
+    },
+  );
+
   test("changes one function of a file, and the rest stays", async () => {
     const old =
       "# Licence\r\nimport os\r\n\r\ndef add(a, b):\r\n    return a - b\r\n\r\n# Why\r\ndef other():\r\n    pass\r\n";

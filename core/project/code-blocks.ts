@@ -59,9 +59,28 @@ export function blocksIn(content: string, wanted: readonly string[], isBlank = f
     const fitting = (isBlank && language && wanted.length === 0 ? USUAL_NAMES : wanted).filter(suits);
     const alike = fitting.filter((path) => fitting.length === 1 || isTest(path) === TESTS.test(code));
     const [path, ...others] = named.find((paths) => paths.length > 0) ?? alike;
-    if (path && others.length === 0 && code.trim()) blocks.push({ path, code });
+    if (path && others.length === 0 && code.trim()) blocks.push(...splitAtNames({ path, code }, wanted));
   }
-  return blocks;
+  // Some models give the names and the files with no fences at all.
+  const opening = !content.includes("```") && nameIn(content.trimStart().split("\n")[0] ?? "", wanted);
+  return opening ? splitAtNames({ path: opening, code: content }, wanted) : blocks;
+}
+
+/** Within a block, a line that holds only another wanted file's name starts that file. */
+function splitAtNames({ path, code }: Block, wanted: readonly string[]): Block[] {
+  const parts = [{ path, code: "" }];
+  for (const line of code.split(/(?<=\n)/)) {
+    const [name, last] = [nameIn(line, wanted), parts.at(-1) as Block];
+    if (name && name !== last.path) parts.push({ path: name, code: "" });
+    else if (!name || NAME_COMMENT.test(line)) last.code += line;
+  }
+  const filled = parts.filter((part) => part.code.trim());
+  return filled.map((part) => ({ ...part, code: `${part.code.replace(/^\s*\n/, "").trimEnd()}\n` }));
+}
+
+function nameIn(line: string, wanted: readonly string[]): string | undefined {
+  const name = /^(?:#+|\/\/|\/\*|<!--)? *\**([\w./-]+?)[*: />-]*$/.exec(line.trimEnd())?.[1];
+  return wanted.find((path) => path === name);
 }
 
 /** Writes each file from the first of its blocks. */

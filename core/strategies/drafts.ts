@@ -16,7 +16,8 @@ import { isFragment, splice } from "../project/splice.js";
 import { finished, stage } from "./stage.js";
 
 const ONE_FILE = "You are a coding agent. Write the file that is asked for, whole, in one code block.";
-const FILES = "You are a coding agent. Write each file whole: its name on a line, then a code block. Explain nothing.";
+const FILES =
+  "You are a coding agent. Write each file whole, in a Markdown code block of its own, under its name. Explain nothing.";
 /** A second draft at the usual low temperature would mostly repeat the first. */
 const REDRAFT_TEMPERATURE = 0.7;
 const NEEDS_TOOLS = /^\W*(please )?(delete|install|move|rename|run)\b/i;
