@@ -57,7 +57,7 @@ export async function runLoop(thread: Thread, task: Task): Promise<Ending> {
           reply.finish === "length" ? "cut off. Try a larger window or a smaller task" : "empty. Try another model";
         return { status: "failed", reason: `${unusable} replies in a row were ${fault}.` };
       }
-      const advice = await recover(reply, thread);
+      const advice = steps.left > 0 && (await recover(reply, thread));
       if (advice) tell(advice);
       continue;
     }

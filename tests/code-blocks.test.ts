@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { splice } from "../core/project/splice.js";
 import { replaySession } from "../index.js";
-import { done, say, setUp, write } from "./support/harness.js";
+import { chunk, done, say, setUp, write } from "./support/harness.js";
 
 const routes = {
   "/props": { default_generation_settings: { n_ctx: 2048 }, chat_template_caps: { supports_tool_calls: false } },
@@ -60,6 +60,16 @@ describe("a model with no tool training", () => {
       expect([lab.read("add.py"), lab.read("test_add.py")]).toEqual([`${ADD}\n`, `${TEST}\n`]);
     },
   );
+
+  test("keeps the whole files of a runaway reply, and is then asked only for what is broken or missing", async () => {
+    const runaway = `${fence("python", "def add(a, b)")}\n\`\`\`python\n${TEST}\n${Array.from({ length: 200 }, (_, n) => `x${n} = ${n}\n`).join("")}`;
+    const endless = { raw: (response) => response.write(chunk({ content: runaway })) };
+    const lab = await setUp({ replies: [endless, say(fence("python", ADD)), say(fence("python", TEST))], routes });
+    expect((await lab.build("Write add.py, with tests")).status).toBe("verified");
+    const asked = lab.server.requests.map(({ messages }) => messages.at(-1).content);
+    expect(asked[1]).toMatch(/add.py does not parse.*Write add.py.$/s);
+    expect(asked[2]).toMatch(/return a \+ b.*Write test_add.py.$/s);
+  });
 
   test("changes one function of a file, and the rest stays", async () => {
     const old =

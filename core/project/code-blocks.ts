@@ -57,7 +57,8 @@ export function blocksIn(content: string, wanted: readonly string[], isBlank = f
     const labels = [info, NAME_COMMENT.exec(code)?.[1], (language || LABEL.test(heading)) && heading];
     const named = labels.map((label) => pathsIn(label || "").filter((path) => isFileName(path) && suits(path)));
     const fitting = (isBlank && language && wanted.length === 0 ? USUAL_NAMES : wanted).filter(suits);
-    const alike = fitting.filter((path) => fitting.length === 1 || isTest(path) === TESTS.test(code));
+    const holdsTests = TESTS.test(splitAtNames({ path: "", code }, wanted)[0]?.code ?? "");
+    const alike = fitting.filter((path) => fitting.length === 1 || isTest(path) === holdsTests);
     const [path, ...others] = named.find((paths) => paths.length > 0) ?? alike;
     if (path && others.length === 0 && code.trim()) blocks.push(...splitAtNames({ path, code }, wanted));
   }
