@@ -75,6 +75,7 @@ function row(kind: string, number: number | string, line: Html | undefined): Htm
   return html`<div class="${kind}" data-n="${number}">${line}</div>`;
 }
 
+/** The height is a guess for the browser, which lays the lines out only when they come into view. */
 function card(title: Html, rows: (Html | null)[]): Html {
-  return html`<div class="bs-card"><div class="bs-bar">${title}</div><div class="bs-code">${rows}</div></div>`;
+  return html`<div class="bs-card"><div class="bs-bar">${title}</div><div class="bs-code" style="--lines:${rows.filter(Boolean).length}">${rows}</div></div>`;
 }

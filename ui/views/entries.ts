@@ -7,6 +7,9 @@ import { diffView, proseView, textBlock } from "./code.js";
 import { amount, type Html, html } from "./html.js";
 import { fold, gauge, mark, note, outcomeView, table } from "./parts.js";
 
+/** A longer diff waits for a click, since laying it out would hold up the rest. */
+const MOST_OPEN_CHARACTERS = 20_000;
+
 /** One row of a timeline: an event, with the later ones that complete it. */
 export interface Entry {
   event: LoggedEvent;
@@ -67,7 +70,9 @@ function bodyOf(entry: Entry, options: EntryOptions): Html {
       const call: Call = { ...event, result: result?.result, ms: result?.ms, byUser: event.id === "user" };
       if (compaction) return compactionView(compaction, call);
       const diff = options.isExpanded && call.result?.diff;
-      return diff ? fold(callLine(call), diffView(diff, options.isPlain), true) : toolCallView(call, options);
+      return diff
+        ? fold(callLine(call), diffView(diff, options.isPlain), diff.length <= MOST_OPEN_CHARACTERS)
+        : toolCallView(call, options);
     }
     case "compaction":
       return compactionView(event);

@@ -60,7 +60,7 @@ export const STYLESHEET = `
   .bs-gauge { display: inline-flex; align-items: center; gap: 8px; color: var(--dim); font-size: 12px; white-space: nowrap; font-variant-numeric: tabular-nums; }
   .bs-gauge > span { width: 90px; height: 6px; border-radius: 3px; background: var(--rule); color: var(--accent); overflow: hidden; }
   .bs-gauge i { display: block; height: 100%; background: currentColor; }
-  .bs-code { font: var(--mono); max-height: 28em; overflow: auto; padding: 4px 0; }
+  .bs-code { font: var(--mono); max-height: 28em; overflow: auto; padding: 4px 0; content-visibility: auto; contain-intrinsic-height: auto calc(var(--lines) * 1.55em); }
   .bs-code > div { position: relative; min-height: 1.55em; padding: 0 10px 0 5.2em; white-space: pre-wrap; }
   .bs-code > div::before { content: attr(data-n) "  "; position: absolute; left: 0; width: 4.6em; text-align: right; color: var(--dim); white-space: pre; }
   .bs-code > .bs-add { background: color-mix(in srgb, var(--ok) 12%, transparent); &::before { content: attr(data-n) " +"; } }

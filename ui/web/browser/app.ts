@@ -97,7 +97,8 @@ scroll.onscroll = () => {
   if (scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < 24) isFollowing = true;
   else if (scroll.scrollTop < followedTo) isFollowing = false;
 };
-new ResizeObserver(follow).observe(scroll);
+const resizes = new ResizeObserver(follow);
+for (const element of [scroll, rows]) resizes.observe(element);
 addEventListener("focus", listSessions);
 byId("new").onclick = () => open();
 addEventListener("keydown", (event) => {
