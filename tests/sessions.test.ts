@@ -147,3 +147,12 @@ describe("doctor", () => {
     expect((await lab.cli(["doctor", ...lab.flags])).stdout).toMatch(/✗ model +Cannot reach.*Start it/);
   });
 });
+
+test("a follow-up with another strategy and check replays with those", async () => {
+  const plan = call("submit_plan", { subtasks: [{ id: "b", task: "Write b" }] });
+  const lab = await setUp([write("a", "a"), done, plan, write("b", "b"), done, done]);
+  await lab.build();
+  await lab.agent.resume("last", { brief: "And b", strategy: "plan", check: "test -f b" });
+  const replayed = await replaySession({ ...lab.config, workspace: undefined }, 1);
+  expect(replayed).toMatchObject({ outcome: { status: "verified" }, differences: [], files_differing: [] });
+});

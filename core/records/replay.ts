@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../helpers/errors.js";
 import { CoderAgent } from "../agent.js";
 import { type LLMConfig, withSettings } from "../config.js";
@@ -11,6 +12,7 @@ import { ReplayedModel } from "../model/replayed.js";
 import type { Outcome } from "../outcome.js";
 import { isEmptyFolder } from "../project/folder.js";
 import type { Consent } from "../project/permissions.js";
+import type { SettingsInput } from "../settings.js";
 import { compareFiles, compareSteps, type Difference } from "./compare.js";
 import { findSession, readEvents, type SessionRef } from "./read.js";
 import { stepsOf } from "./sessions.js";
@@ -42,13 +44,9 @@ export async function replaySession(
     );
   requireStart(first, config.workspace);
   const recordedRoot = first.workspace;
-  // The log chooses the task. What commands may do is the user's choice alone.
-  const recordedTask = Object.entries(first.settings).filter(([name]) => TASK_SETTINGS.test(name));
-  const task = { ...Object.fromEntries(recordedTask), max_steps: stepsFor(first) };
-  const { protect } = first.settings;
   const player = new Player(model.info, options);
-  const settings = withSettings(config, { ...task, protect: [...config.protect, ...protect] });
-  const agent = new CoderAgent(settings, { ...options, model: player.model });
+  let settings = taskSettings(first, config);
+  const agent = new CoderAgent(withSettings(config, settings), { ...options, model: player.model });
   const moved = (text: string): string => text.replaceAll(recordedRoot, agent.workspace.root);
   await agent.open(first.brief);
 
@@ -60,8 +58,10 @@ export async function replaySession(
     if (start.type !== "run_start") continue;
     player.model.load(withChildren(rest, dirname(folder)), (reply) => relocate(reply, moved));
     const run = player.follow(rest);
-    outcome = await (start.resumed
-      ? agent.resume(agent.session, { ...run, max_steps: stepsFor(start) })
+    const earlier = settings;
+    settings = taskSettings(start, config);
+    outcome = await (start.resumed || (outcome && !isDeepStrictEqual(settings, earlier))
+      ? agent.resume(agent.session, { ...run, ...settings, brief: start.resumed ? undefined : start.brief })
       : agent.followUp(start.brief, run));
   }
   const { heard } = player;
@@ -113,9 +113,14 @@ class Player {
   }
 }
 
-/** Subtasks that run at once reach the step cap in no fixed order, so there the record alone says where to stop. */
-function stepsFor({ settings }: EventOf<"run_start">): number {
-  return settings.strategy === "plan" ? Number.MAX_SAFE_INTEGER : settings.max_steps;
+/** The log chooses the task. What commands may do is the user's choice alone. */
+function taskSettings({ settings }: EventOf<"run_start">, { protect }: LLMConfig): SettingsInput {
+  return {
+    ...Object.fromEntries(Object.entries(settings).filter(([name]) => TASK_SETTINGS.test(name))),
+    protect: [...protect, ...settings.protect],
+    // Subtasks that run at once reach the step cap in no fixed order, so there the record alone says where to stop.
+    max_steps: settings.strategy === "plan" ? Number.MAX_SAFE_INTEGER : settings.max_steps,
+  };
 }
 
 function requireStart({ task, workspace }: EventOf<"run_start">, folder: string | undefined): void {
