@@ -1,3 +1,5 @@
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { splice } from "../core/project/splice.js";
@@ -46,7 +48,7 @@ describe("a model with no tool training", () => {
   test.each([[[]], [["python"]]])(
     "gets the usual names for files that it leaves unnamed, with skills %j",
     async (skills) => {
-      const reply = `${fence("python", ADD)}\n${fence("python", TEST.replace("from add", "from main"))}`;
+      const reply = `${fence("", ADD)}\n${fence("python", TEST.replace("from add", "from main"))}`;
       const lab = await setUp({ replies: [say(reply)], routes }, { skills });
       expect(await lab.build("An adder")).toMatchObject({ status: "verified", files: ["main.py", "test_main.py"] });
     },
@@ -81,6 +83,18 @@ describe("a model with no tool training", () => {
     expect(lab.read("add.py")).toBe(old.replace("a - b", "a + b"));
   });
 
+  test("takes back only its own draft, never an edit of the user's", async () => {
+    const wrong = (operator) => say(fence("python", ADD.replace("+", operator)));
+    const meanwhile = () => appendFileSync(join(lab.workspace, "add.py"), "\ndef mine():\n    pass\n") ?? wrong("/");
+    const replies = [wrong("*"), meanwhile, wrong("%"), say(fence("python", ADD))];
+    const lab = await setUp(
+      { replies, routes },
+      { files: { "add.py": "def add(a, b):\n    pass\n", "test_add.py": TEST } },
+    );
+    expect((await lab.build("Change add.py to add")).status).toBe("verified");
+    expect(lab.read("add.py")).toBe(`${ADD}\n\ndef mine():\n    pass\n`);
+  });
+
   test("is not asked for files when the brief is a question", async () => {
     const lab = await setUp(
       { replies: [say(fence("python", ADD))], routes },
@@ -96,7 +110,7 @@ test("splicing keeps every definition that the block leaves out, and doubles non
   fc.assert(
     fc.property(names, names, fc.constantFrom("", "# New\n", "import os\n", "import sys\n"), (old, given, opening) => {
       const block = opening + source(given, "new").replace(/^#.*\n/, "");
-      const whole = splice(`# Licence\nimport os\nimport re\n\n${source(old, "old")}`, block);
+      const whole = splice(`# Licence\nimport os\nimport re\n\n${source(old, "old")}`, block, "");
       fc.pre(whole !== undefined);
       const found = [...whole.matchAll(/def (\w)\(\):\n +(\w+)/g)].map(([, name, body]) => `${name} ${body}`);
       const kept = old.filter((name) => !given.includes(name));
@@ -110,4 +124,23 @@ test("splicing keeps every definition that the block leaves out, and doubles non
       ]);
     }),
   );
+});
+
+describe("splicing", () => {
+  const cart = "class Cart:\n    def total(self):\n        return 0\n    def save(self):\n        pass\n";
+  const part = "class Cart:\n    def total(self):\n        return 1\n";
+
+  test("loses no method that the brief does not name", () => {
+    expect(splice(cart, part, "Fix total")).toBeUndefined();
+    expect(
+      splice("class A {\n  one() {\n  }\n  two(a) {\n  }\n}\n", "class A {\n  one() {\n  }\n}\n", ""),
+    ).toBeUndefined();
+    expect(splice(cart, part, "Drop save")).toBe(part);
+  });
+
+  test("keeps the file's own heading, and leaves a demonstration out", () => {
+    const old = '"""Mine."""\n\ndef total():\n    return 0\n\ndef other():\n    pass\n';
+    const block = '"""Yours."""\n\ndef total():\n    return 1\n\n# Example\nx = total()\nprint(x)\n';
+    expect(splice(old, block, "")).toBe(old.replace("0", "1"));
+  });
 });

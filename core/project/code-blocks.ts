@@ -11,9 +11,17 @@ const NAME_COMMENT = /^(?:#|\/\/|\/\*|<!--) *(?:file(?:name)?: *)?([\w./-]+)[ */
 const TESTS = /\bTestCase\b|\bdef test_|node:test|^\s*(describe|test|it)\(/m;
 export const QUESTION =
   /\?\s*$|^\s*(what|why|how|where|which|who|when|explain|describe|show|tell|list|summari[sz]e|review)\b/i;
+/** Unlike "Can you make a game?" or "List manager", this cannot be asking for a project. */
+export const ONLY_QUESTION =
+  /^\s*(what|why|how|where|which|who|explain|(describe|review|summari[sz]e) th(is|e|ese))\b/i;
 const SOURCE_FILE = /^(?!(node|next|vue|react)\.js$).*\.(py|[cm]?js|[jt]sx|ts|html|css|go|rs|sh|md|c|cpp|java|rb)$/i;
 /** For the blocks that start a project, when nothing names them. */
 const USUAL_NAMES = "main.py test_main.py main.js main.test.js index.html style.css main.go".split(" ");
+const SIGNS: [language: string, sign: RegExp][] = [
+  ["html", /^<(!doctype|html)/i],
+  ["python", /^\s*(def \w+\(.*:$|print\()/m],
+  ["js", /^\s*(function \w+\(|console\.log\()/m],
+];
 const LANGUAGES: Record<string, RegExp> = {
   python: /\.py$/,
   javascript: /\.([cm]?js|jsx)$/,
@@ -48,7 +56,8 @@ export interface Block {
 export function blocksIn(content: string, wanted: readonly string[], isBlank = false): Block[] {
   const blocks: Block[] = [];
   let previousEnd = 0;
-  for (const { 0: whole, 2: language = "", 3: info = "", 4: code = "", index } of content.matchAll(BLOCK)) {
+  for (const { 0: whole, 2: stated, 3: info = "", 4: code = "", index } of content.matchAll(BLOCK)) {
+    const language = stated || (isBlank && wanted.length === 0 && SIGNS.find(([, sign]) => sign.test(code))?.[0]) || "";
     const heading = content.slice(previousEnd, index).trimEnd().split("\n").at(-1) ?? "";
     previousEnd = index + whole.length;
     const suits = (path: string): boolean =>

@@ -29,6 +29,9 @@ export async function tryDrafts(job: CodingJob, run: Run): Promise<Ending | unde
   const { native_tools, tool_training = native_tools } = run.client.info;
   const order = tool_training || tool_format !== "auto" ? undefined : await orderFor(job, run);
   if (!order) return undefined;
+  const [sole = ""] = order.shown.filter((path) => path === soleOf(order));
+  const soleText = (): string | undefined => unlessRefused(() => job.bench.workspace.read(sole));
+  let latest: { before?: string; after?: string } = {};
   for (let number = 1; number <= max_drafts && run.steps.left > 0 && !run.session.history().hasBrief; number++) {
     const name = `draft ${number}`;
     if (run.session.stages.get(name)?.state === "failed") continue;
@@ -37,8 +40,17 @@ export async function tryDrafts(job: CodingJob, run: Run): Promise<Ending | unde
     const asked = isRepair ? await nextOrder(order, job) : order;
     let ending: Ending | undefined;
     await stage(run, name, `Asking for ${someOf(asked.wanted) || "the files"} with no tools`, async () => {
+      // A file that has changed since its draft holds the user's work, so it is taken as it is.
+      if (latest.before !== undefined && latest.after === soleText()) {
+        job.bench.write(job.bench.workspace.locate(sole, "write"), latest.after, latest.before);
+        job.thread(run, name).notice("retry", `The last draft of ${sole} was taken back, for a fresh one.`);
+      }
+      const before = soleText();
+      const { revision } = job.bench.checkpoint;
       await draft(job, heated, name, asked, isRepair);
-      if (job.files().length === 0) return { state: "failed", summary: "The reply changed no file." };
+      latest = revision === job.bench.checkpoint.revision ? {} : { before, after: soleText() };
+      if (job.files().length === 0)
+        return { state: "failed", summary: "The reply had no code block that plainly changes a file." };
       const { status, reason, feedback } = await job.verifier.assess(job.thread(run, name));
       // With no check to fail, a plain fault still earns another draft, unless it was just asked about in vain.
       const next = status === "unverified" ? await nextOrder(order, job) : undefined;
@@ -72,11 +84,6 @@ async function draft(job: CodingJob, run: Run, name: string, order: Order, isRep
     { ...run, format: { ...textFormat, system: (text) => text }, steps: { left: 1, most: 1 } },
     { name, system: job.systemFor(run, sole ? ONE_FILE : FILES), tools: [writeFile(bench)], isEnough },
   );
-  const original = sole && !isRepair ? bench.checkpoint.original(bench.checkpoint.change(sole))?.toString() : undefined;
-  if (sole && original !== undefined) {
-    bench.write(bench.workspace.locate(sole, "write"), bench.workspace.read(sole), original);
-    thread.notice("retry", `${sole} is as it was before the task, for a fresh draft.`);
-  }
   run.steps.left--;
   await runLoop(thread, {
     brief,
@@ -88,10 +95,10 @@ async function draft(job: CodingJob, run: Run, name: string, order: Order, isRep
 }
 
 /** A block for a file that exists may be only a part of it, which must not replace the rest. */
-function asWholeFile({ path, code }: Block, { bench }: CodingJob, isAfresh: boolean): Block | undefined {
+function asWholeFile({ path, code }: Block, { bench, brief }: CodingJob, isAfresh: boolean): Block | undefined {
   const old = unlessRefused(() => bench.workspace.read(path));
   const isOwn = bench.checkpoint.change(path)?.before === null;
   const whole =
-    !old?.trim() || (isOwn && (isAfresh || !isFragment(linesOf(old), linesOf(code)))) ? code : splice(old, code);
+    !old?.trim() || (isOwn && (isAfresh || !isFragment(linesOf(old), linesOf(code)))) ? code : splice(old, code, brief);
   return whole === undefined ? undefined : { path, code: whole };
 }
