@@ -58,7 +58,10 @@ test("a run that changes nothing runs only the user's check", async () => {
 
 test("a claim of a change that was not made is put to the model, once", async () => {
   const lab = await setUp([say("I fixed it."), say("I fixed it.")], { files: BROKEN_PROJECT });
-  expect(await lab.build("Fix add.js")).toMatchObject({ status: "unverified", reason: "No file changed." });
+  expect(await lab.build("Fix add.js")).toMatchObject({
+    status: "unverified",
+    reason: "No file changed. Say what to change and where, or try a stronger model.",
+  });
   expect(lab.lastSent()).toContain("No file has changed");
 });
 

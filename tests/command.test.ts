@@ -44,7 +44,7 @@ test("exits 1 when the model claims a success that the check denies", async () =
   const { code, stdout, stderr } = await lab.cli(["Do it", ...lab.flags, "--check", "test -f b.txt"]);
   expect(code).toBe(1);
   expect(stdout).toContain("still fails");
-  expect(stderr).toContain(`resume 1 ["ADVICE"]\nTo take the changes back: briefsmith undo -w ${lab.workspace}\n`);
+  expect(stderr).toContain(`resume 1\nTo take the changes back: briefsmith undo -w ${lab.workspace}\n`);
   expect(stdout).not.toContain("the tests pass");
 });
 
@@ -116,4 +116,11 @@ test("escape codes from a model or server are shown as text", async () => {
     expect(stdout + stderr).not.toContain("\u001b");
     expect(stdout + stderr).toContain("␛");
   }
+});
+
+test("a question needs no project, and is answered", async () => {
+  const lab = await setUp([say("Looks fine.")]);
+  const { code, stdout } = await lab.cli(["Review this", "-", ...lab.flags], { input: "+ a line" });
+  expect({ code, stdout }).toMatchObject({ code: 0, stdout: expect.stringContaining("Looks fine.") });
+  expect(lab.server.requests[0].tool_choice).toBeUndefined();
 });

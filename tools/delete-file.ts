@@ -20,7 +20,7 @@ export function deleteFile({ workspace, checkpoint }: Workbench): Tool {
         throw new ToolError(`${path} is a folder that is not empty, or the workspace itself. Delete files one by one.`);
       }
       if (stats.size > MAX_FILE_BYTES && checkpoint.change(relative)?.before !== null) {
-        throw new ToolError(`${path} is too large to be brought back by undo. Leave it to the user.`);
+        throw new ToolError(`${path} is over ${MAX_FILE_BYTES >> 20} MB. Use run_shell on it.`);
       }
       const text = stats.isFile() ? readIfPresent(absolute) : undefined;
       checkpoint.edit(relative, () => (stats.isDirectory() ? rmdirSync(absolute) : unlinkSync(absolute)));

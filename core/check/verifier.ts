@@ -34,6 +34,8 @@ export interface VerifierParts {
   config: LLMConfig;
   task: TaskStart;
   skillCheck: string | undefined;
+  /** With no file written, the task has failed. */
+  mustWrite: boolean;
 }
 
 /** Decides whether a task is done. The model's word counts for nothing here. */
@@ -81,9 +83,9 @@ export class Verifier {
   }
 
   private async examine(thread: Thread): Promise<Assessment> {
-    const { bench, task } = this.parts;
+    const { bench, task, mustWrite } = this.parts;
     const isChanged = bench.checkpoint.files().length > 0;
-    if (!isChanged && task.is_new) {
+    if (!isChanged && mustWrite) {
       const feedback = "You have written no file. Write the project's files now, with write_file.";
       return {
         status: "failed",
@@ -178,9 +180,10 @@ export class Verifier {
     if (!before || before.passed || ranNoTest(bench.workspace.root, before.command, before.exit_code, before.output)) {
       return { status: "failed", reason: `${name} still fails.`, feedback: `${failure}\nFix this.` };
     }
+    const confined = ` If it passes outside the sandbox, it may need --network, or a folder in readable_paths (${config.file}).`;
     return {
       status: "failed",
-      reason: `${name} fails, and it failed before this run too. Use --check to name a command that covers only this task.`,
+      reason: `${name} fails, and it failed before this run too. Use --check to name a command that covers only this task.${config.sandbox === "on" ? confined : ""}`,
       feedback: `${failure}\nIt was already failing before your changes. Fix only what belongs to your task, then say that you are done.`,
       isFinal: true,
     };

@@ -57,7 +57,7 @@ export class ProjectConversation extends Conversation {
   }
 
   runTool(name: string, input: object, options: RunOptions): Promise<ToolResult> {
-    return this.project.work(newTaskId(), `${name} ${JSON.stringify(input)}`, (bench) => {
+    return this.project.work(newTaskId(), [name, ...Object.values(input)].join(" "), (bench) => {
       const tool = toolNamed(name, workspaceTools(bench));
       if (typeof tool === "string") throw new UsageError(tool);
       const call = (): Promise<ToolResult> =>

@@ -12,7 +12,7 @@ import { type Feedback, runLoop } from "../loop.js";
 import type { Ending } from "../outcome.js";
 import { STRATEGIES } from "../strategies/index.js";
 import { attachmentFor } from "./attachment.js";
-import { asWrites, blocksIn, newFilesIn, QUESTION, wantedAsWrites } from "./code-blocks.js";
+import { asWrites, blocksIn, newFilesIn, ONLY_QUESTION, QUESTION, wantedAsWrites } from "./code-blocks.js";
 import { isEmptyFolder } from "./folder.js";
 import type { Project } from "./project.js";
 
@@ -40,6 +40,7 @@ export class CodingJob implements Job<string> {
   private readonly tools: readonly Tool[];
   /** The workspace's files at the start, which hold until something changes. */
   private listing: { stamp: string; files: Promise<string[] | undefined> } | undefined;
+  private readonly mustWrite: boolean;
   private hasDoubted = false;
 
   constructor(
@@ -55,7 +56,8 @@ export class CodingJob implements Job<string> {
     const skillCheck = instructions.skills.findLast(({ check }) => check)?.check;
     this.start = { brief, workspace: workspace.root, task, resumed };
     this.tools = workspaceTools(bench);
-    this.verifier = new Verifier({ bench, config, task, skillCheck });
+    this.mustWrite = task.is_new && !ONLY_QUESTION.test(brief);
+    this.verifier = new Verifier({ bench, config, task, skillCheck, mustWrite: this.mustWrite });
   }
 
   prepare(): void {
@@ -73,8 +75,15 @@ export class CodingJob implements Job<string> {
     thread.requireRoom(this.brief);
     await this.project.start(this.bench);
     const ending = await (await STRATEGIES[this.project.config.strategy]())(this, run);
-    const missing = ending.status === "unverified" && this.missingFile();
-    return missing ? { ...ending, reason: `${missing} was not written. ${ending.reason}` } : ending;
+    if (ending.status !== "unverified") return ending;
+    const missing = this.missingFile();
+    const isIdle = this.files().length === 0 && ORDER.test(this.brief);
+    const parts = [
+      missing && `${missing} was not written.`,
+      ending.reason,
+      isIdle && "Say what to change and where, or try a stronger model.",
+    ];
+    return { ...ending, reason: parts.filter(Boolean).join(" ") };
   }
 
   /** Works on the whole brief in one context, until the check is satisfied. */
@@ -85,7 +94,7 @@ export class CodingJob implements Job<string> {
       brief,
       attachment: async () =>
         `${this.news}\n\n${await (attachment?.(thread) ?? this.attachment(thread, brief))}`.trim(),
-      mustCall: mustCall ?? (this.task.is_new || ORDER.test(brief)),
+      mustCall: mustCall ?? (this.mustWrite || ORDER.test(brief)),
       judge: (answer) => this.doubt(answer, thread) ?? verifier.judge(answer.replace(ECHO, "").trim(), thread),
       rescue: (content) => this.rescue(content),
     });

@@ -23,5 +23,8 @@ export function hintFor(output: string, { network, hidden, readable, root, cwd }
     .flatMap((line) => line.match(/(?<![\w.])(\.\.)?\/[^\s'":,)]+/g) ?? [])
     .map((path) => resolve(cwd, path))
     .find((path) => !isInside(path, root) && !shown.some((folder) => isInside(folder, path)) && existsSync(path));
-  return missing && `A command needed ${missing}, which the sandbox hides. To allow it, add it to readable_paths.`;
+  return (
+    missing &&
+    `A command needed ${missing}, which the sandbox hides. To allow it, add it to readable_paths in config.yaml.`
+  );
 }

@@ -73,6 +73,6 @@ function waysOn({ session, workspace, files }: Outcome, flags: Flags, inConversa
   const given = (["config", "log-dir"] as const).flatMap((name) => (flags[name] ? [`--${name}`, flags[name]] : []));
   const command = (...words: string[]): string =>
     [npmScript() ? "npm run -s cli --" : "briefsmith", ...[...words, ...given].map(shellQuote)].join(" ");
-  const resume = `To go on, with or without advice: ${command("resume", String(sessionIndex(session)))} ["ADVICE"]`;
+  const resume = `To go on (advice in quotes may follow): ${command("resume", String(sessionIndex(session)))}`;
   return files.length > 0 ? `${resume}\nTo take the changes back: ${command("undo", "-w", workspace)}` : resume;
 }
