@@ -1,6 +1,6 @@
 import { constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { removeTree } from "../files.js";
+import { canRead, removeTree } from "../files.js";
 
 const MOST_KEPT = 10;
 
@@ -25,7 +25,7 @@ export class Aside {
     this.folder ??= this.newFolder();
     const canCopy = (source: string): boolean => {
       const stats = lstatSync(source);
-      return stats.isFile() || stats.isDirectory() || stats.isSymbolicLink();
+      return stats.isSymbolicLink() || ((stats.isFile() || stats.isDirectory()) && canRead(source));
     };
     const options = { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE, filter: canCopy };
     cpSync(join(this.root, path), join(this.folder, path), options);

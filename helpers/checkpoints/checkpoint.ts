@@ -107,21 +107,18 @@ export class Checkpoint {
       const { policy, root } = this.workspace;
       this.record(after.differences, byProduct ? { byProduct } : {});
       this.recordLost(survey, after.survey);
-      reverted.push(
-        ...this.revert(
-          after.differences.filter(({ path }) => policy.isReadOnly(path)),
-          aside,
-        ),
-      );
+      const readOnly = after.differences.filter(({ path }) => policy.isReadOnly(path));
       // A repository's hooks and settings would later run outside the sandbox.
-      for (const [inode, path] of after.survey.repositories) {
-        if (survey.repositories.has(inode) || [...survey.repositories.values()].includes(path)) continue;
-        try {
-          aside.copy(path);
-        } finally {
-          removeTree(join(root, path));
-        }
-        reverted.push(path);
+      const known = [...survey.repositories.values()];
+      const repositories = [...after.survey.repositories].flatMap(([inode, path]) =>
+        survey.repositories.has(inode) || known.includes(path) ? [] : path,
+      );
+      try {
+        for (const { path, after } of readOnly) if (after && !isFolder(after)) aside.copy(path);
+        for (const path of repositories) aside.copy(path);
+      } finally {
+        for (const path of repositories) removeTree(join(root, path));
+        reverted.push(...this.revert(readOnly), ...repositories);
       }
       survey = { ...after.survey, repositories: survey.repositories };
       this.mirror.mark(running, within);
@@ -137,11 +134,10 @@ export class Checkpoint {
   }
 
   /** Mounts cannot stop a new file that matches a protected glob, nor the renaming of a protected file's folder. */
-  private revert(differences: Difference[], aside: Aside): string[] {
+  private revert(differences: Difference[]): string[] {
     const paths = differences.map(({ path }) => path).sort();
     const earlier = new Map(differences.map(({ path, before }) => [path, before]));
     const { root } = this.workspace;
-    for (const { path, after } of differences) if (after && !isFolder(after)) aside.copy(path);
     for (const path of paths.toReversed().filter((path) => !earlier.get(path) && leadsStraight(root, path))) {
       const holdsMore = statIfPresent(join(root, path))?.isDirectory() && readdirSync(join(root, path)).length > 0;
       if (!holdsMore) restoreVersion(join(root, path), null);
