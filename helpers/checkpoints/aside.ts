@@ -1,6 +1,16 @@
-import { constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
-import { canRead, removeTree } from "../files.js";
+import { canRead, removeTree, statIfPresent } from "../files.js";
+import { leadsStraight } from "../paths.js";
 
 const MOST_KEPT = 10;
 
@@ -21,14 +31,19 @@ export class Aside {
     this.all = join(dirname(checkpoint), "aside");
   }
 
+  /** Not `cpSync`, which on Node 24 refuses a link that leads nowhere. */
   copy(path: string): void {
     this.folder ??= this.newFolder();
-    const canCopy = (source: string): boolean => {
-      const stats = lstatSync(source);
-      return stats.isSymbolicLink() || ((stats.isFile() || stats.isDirectory()) && canRead(source));
-    };
-    const options = { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE, filter: canCopy };
-    cpSync(join(this.root, path), join(this.folder, path), options);
+    const [source, target] = [join(this.root, path), join(this.folder, path)];
+    const stats = statIfPresent(source);
+    // A link that was copied earlier must not lead this copy elsewhere.
+    if (!leadsStraight(this.folder, path)) return;
+    mkdirSync(dirname(target), { recursive: true });
+    rmSync(target, { recursive: true, force: true });
+    if (stats?.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
+    else if (!canRead(source)) return;
+    else if (stats?.isFile()) copyFileSync(source, target, constants.COPYFILE_FICLONE);
+    else if (stats?.isDirectory()) for (const name of readdirSync(source)) this.copy(`${path}/${name}`);
   }
 
   private newFolder(): string {
