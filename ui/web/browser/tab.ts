@@ -21,18 +21,17 @@ export interface Tab {
 }
 
 export async function claimTab(): Promise<Tab> {
-  const hold = (name: string): Promise<boolean> =>
+  const hold = (name: string, signal?: AbortSignal): Promise<boolean> =>
     new Promise((resolve) => {
       const forEver = (): Promise<never> => new Promise(() => resolve(true));
-      // On a reload, the page before this one may take a moment to let go.
-      const [arrival] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-      const signal = AbortSignal.timeout(arrival?.type === "reload" ? 5000 : 500);
       navigator.locks.request(name, { signal }, forEver).catch(() => resolve(false));
     });
-
+  // On a reload, the page before this one may take a moment to let go.
+  const [arrival] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  const patience = AbortSignal.timeout(arrival?.type === "reload" ? 5000 : 500);
   // A duplicated tab starts with a copy of the storage. It knows itself by the lock, which the original still holds.
   const stored = JSON.parse(sessionStorage.getItem("tab") ?? "null") as TabState | null;
-  const state: TabState = stored && (await hold(stored.name)) ? stored : { name: crypto.randomUUID() };
+  const state: TabState = stored && (await hold(stored.name, patience)) ? stored : { name: crypto.randomUUID() };
   if (state !== stored) await hold(state.name);
   const save = (changes: Partial<TabState>): void => {
     Object.assign(state, changes);
