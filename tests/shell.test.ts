@@ -24,6 +24,12 @@ describe.each(["on", "off"])("with the sandbox %s", (sandbox) => {
     expect(lab.out[0]).toMatch(/^listening\n\[Stopped after 1 s.*start it with &/);
   });
 
+  test.runIf(process.platform === "linux")("a script that keeps starting itself is stopped early", async () => {
+    const files = { "loop.sh": "sleep 0.01; sh loop.sh; true" };
+    const lab = await tryCalls([shell("sh loop.sh")], { sandbox, files, shell_timeout_s: 20 });
+    expect(lab.out[0]).toContain("keeps starting itself");
+  });
+
   test("a background job does not outlive its command", async () => {
     const lab = await tryCalls([shell("sleep 61.25 & echo ok")], { sandbox });
     expect(lab.out).toEqual(["ok\n[exit 0]"]);

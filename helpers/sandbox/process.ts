@@ -2,9 +2,13 @@ import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { closeSync, constants, existsSync, openSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { readIfPresent } from "../files.js";
 
 const KEPT_BYTES = 32 << 10;
 const DRAIN_MS = 200;
+/** A script that calls itself, such as a `test` of `npm test`, would fill the memory long before its time is up. */
+const MOST_GENERATIONS = 48;
+const WATCH_MS = 1000;
 
 export interface Launch {
   argv: readonly [string, ...string[]];
@@ -37,6 +41,11 @@ export async function runProcess(
     timedOut = true;
     kill();
   }, timeoutS * 1000);
+  const watch = setInterval(() => {
+    if (generationsOf(child.pid) <= MOST_GENERATIONS) return;
+    output.add(Buffer.from("\nError: stopped, because a script keeps starting itself.\n"));
+    kill();
+  }, WATCH_MS);
   signal?.addEventListener("abort", kill);
   process.once("exit", kill);
   try {
@@ -49,6 +58,7 @@ export async function runProcess(
     return { exitCode, timedOut, output: output.text() };
   } finally {
     clearTimeout(timer);
+    clearInterval(watch);
     signal?.removeEventListener("abort", kill);
     process.off("exit", kill);
     stopReading();
@@ -87,6 +97,12 @@ function startPiped({ argv: [program, ...args], cwd, env }: Launch, output: Head
   for (const stream of streams) stream.on("data", (chunk: Buffer) => output.add(chunk));
   const drained = new Promise((resolve) => child.on("close", resolve));
   return { child, drained, stopReading: () => streams.map((stream) => stream.destroy()) };
+}
+
+/** The longest line of processes from this one down, where the system tells. */
+function generationsOf(pid: number | string | undefined): number {
+  const children = readIfPresent(`/proc/${pid}/task/${pid}/children`)?.match(/\d+/g) ?? [];
+  return 1 + Math.max(0, ...children.map(generationsOf));
 }
 
 function killTree({ pid, exitCode }: ChildProcess): void {
