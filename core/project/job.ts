@@ -112,13 +112,17 @@ export class CodingJob implements Job<string> {
     return role ? parts.with(0, { name: "the role", text: role }) : parts;
   }
 
+  /** The workspace's files as they are now. */
+  async list(signal: AbortSignal): Promise<string[]> {
+    const known = this.listing?.stamp === this.bench.stamp ? await this.listing.files : undefined;
+    return known ?? this.bench.workspace.list(".", signal);
+  }
+
   /** The layout, and the files that a text names, in a share of the thread's room. */
   async attachment(thread: Thread, text: string, share = 0.6): Promise<string> {
-    const { workspace } = this.bench;
-    if (isEmptyFolder(workspace.root)) return "";
+    if (isEmptyFolder(this.bench.workspace.root)) return "";
     const isFirst = thread.history.messages.length === 0;
-    const known = this.listing?.stamp === this.bench.stamp ? await this.listing.files : undefined;
-    const files = known ?? (await workspace.list(".", thread.signal));
+    const files = await this.list(thread.signal);
     return attachmentFor(text, files, isFirst, this.bench, thread.budget(this.brief).history * share);
   }
 

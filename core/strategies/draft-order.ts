@@ -33,7 +33,7 @@ export async function orderFor(job: CodingJob, run: Run): Promise<Order | undefi
   const { bench, brief, task, project } = job;
   const { workspace } = bench;
   if (QUESTION.test(brief) || NEEDS_TOOLS.test(brief)) return undefined;
-  const files = await workspace.list(".", run.signal);
+  const files = await job.list(run.signal);
   const fresh = newFilesIn(brief, bench, job.files());
   const named = namedFiles(pathsIn(brief), files, bench).filter((path) => !fresh.includes(path));
   const isVague = fresh.length + named.length === 0 && !task.is_new && files.length <= SMALL_PROJECT;
