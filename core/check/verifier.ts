@@ -152,7 +152,9 @@ export class Verifier {
         reason: `${name} ran no test, so nothing proves the work. Ask for tests, or name a --check.`,
       };
     if (!isChanged) return { status: "unverified", reason: `No file changed. ${name} passes as it is.` };
-    const isUntested = check.source === "project" && !bench.checkpoint.files().some(({ path }) => isTest(path));
+    // Rust keeps tests in the file that they test.
+    const mayHoldTests = bench.checkpoint.files().some(({ path }) => isTest(path) || path.endsWith(".rs"));
+    const isUntested = check.source === "project" && !mayHoldTests;
     return { status: "verified", reason: `${name} passed.${isUntested ? " No test was added for this change." : ""}` };
   }
 
