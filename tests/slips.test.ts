@@ -25,7 +25,7 @@ describe("a slip in one line", () => {
 
   test("is mended with no draft, and no other byte changes", async () => {
     const files = python(body("count > 10"));
-    const lab = await setUpSmall([], { files, check, choice: />= 10/ });
+    const lab = await setUpSmall([], { files, check, choice: />= 10/, knows: files["shop.py"] });
     expect(await lab.build(BRIEF)).toMatchObject({ status: "verified", files: ["shop.py"] });
     expect(lab.read("shop.py")).toBe(python(body("count >= 10"))["shop.py"]);
     expect(told(lab)).toMatch(/2 pass every test, and the model chose: if count >= 10: \(shop.py:4\)$/);
@@ -37,19 +37,34 @@ describe("a slip in one line", () => {
     const lib = (sign) =>
       `const half = (n) => n / 2;\nexport function last(n) {\n  if (n === 7) return half(n) ${sign} 5;\n  return n;\n}\n`;
     const tests = `import assert from "node:assert";\nimport test from "node:test";\nimport { last } from "./lib.mjs";\nfor (let n = 0; n < 25; n++) test("case " + n, () => assert.equal(last(n), n === 7 ? 8.5 : n));\n`;
-    const lab = await setUpSmall([], { files: { "lib.mjs": lib("-"), "lib.test.mjs": tests }, check: "node --test" });
+    const files = { "lib.mjs": lib("-"), "lib.test.mjs": tests };
+    const lab = await setUpSmall([], { files, check: "node --test", knows: lib("-") });
     expect((await lab.build(BRIEF)).status).toBe("verified");
     expect(lab.read("lib.mjs")).toBe(lib("+"));
+  });
+
+  test("of another kind is mended by the model, which is shown only the code before the line", async () => {
+    const files = python(body("count > 14"));
+    const right = python(body("count >= 10"))["shop.py"];
+    const lab = await setUpSmall([], { files, check, knows: right });
+    expect((await lab.build(BRIEF)).status).toBe("verified");
+    expect(lab.read("shop.py")).toBe(right);
+    expect(told(lab)).toMatch(/one passes every test: if count >= 10: \(shop.py:4\)$/);
+    expect(prompts(lab).join()).not.toContain("count > 14");
   });
 
   test.each([
     ["that no small change mends", python(body("count > 14")), /^None of \d+ changes/],
     ["that too few tests would judge", python(body("count > 10"), 12), /^undefined$/],
   ])("%s is left to the model", async (_, files, summary) => {
-    const lab = await setUpSmall([`${body("count >= 10").replaceAll("        ", "    ")}\n`], { files, check });
+    const lab = await setUpSmall([`${body("count >= 10").replaceAll("        ", "    ")}\n`], {
+      files,
+      check,
+      knows: files["shop.py"],
+    });
     expect((await lab.build(BRIEF)).status).toBe("verified");
     expect(String(told(lab))).toMatch(summary);
-    expect(prompts(lab)[0]).toMatch(/count > 1[04]/);
+    expect(prompts(lab).at(-1)).toMatch(/count > 1[04]/);
   });
 });
 

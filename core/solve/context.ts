@@ -13,7 +13,7 @@ import type { CheckResult } from "../outcome.js";
 import { filesNamedIn, namedFiles } from "../project/attachment.js";
 import type { Agenda, Assignment, Target } from "./assignment.js";
 import { isCode, languageOf } from "./languages.js";
-import { findSlip } from "./slips.js";
+import { findSmallChange } from "./small/index.js";
 
 const MOST_SUSPECTS = 3;
 const MOST_SHOWN = 4;
@@ -61,7 +61,7 @@ export async function findTargets(
   }
 
   const { turns, suspects } = await turnsIn(scope, task, thread, failing);
-  const smallChange = failing && turns.length > 0 ? await findSlip(suspects, failing, task, thread) : undefined;
+  const smallChange = failing && turns.length > 0 ? await findSmallChange(suspects, failing, task, thread) : undefined;
   const turnsFor =
     failing &&
     (async (check: CheckResult): Promise<Target[][]> => {

@@ -3,6 +3,10 @@ import { parsedLanguageOf, withParser } from "./parser.js";
 
 /** The smallest changes to a line of code: each undoes a slip that programmers often make. */
 
+/** Either of a pair may have been meant as the other. */
+const TWINS = `and/or &&/|| True/False true/false break/continue min/max any/all some/every floor/ceil keys/values
+  push/unshift pop/shift append/extend upper/lower toUpperCase/toLowerCase lstrip/rstrip trimStart/trimEnd ljust/rjust
+  padStart/padEnd startswith/endswith startsWith/endsWith find/rfind indexOf/lastIndexOf split/rsplit`.split(/\s+/);
 /** What each operator or word may have been meant as, the likeliest first. */
 const MEANT_AS: Record<string, string> = {
   "<": "<= >",
@@ -23,22 +27,7 @@ const MEANT_AS: Record<string, string> = {
   "-=": "+=",
   "++": "--",
   "--": "++",
-  and: "or",
-  or: "and",
-  "&&": "||",
-  "||": "&&",
-  True: "False",
-  False: "True",
-  true: "false",
-  false: "true",
-  min: "max",
-  max: "min",
-  any: "all",
-  all: "any",
-  some: "every",
-  every: "some",
-  break: "continue",
-  continue: "break",
+  ...Object.fromEntries(TWINS.flatMap((pair) => [pair.split("/"), pair.split("/").reverse()])),
 };
 const NEGATIONS: Record<string, string> = { is: "is not", "is not": "is", in: "not in", "not in": "in" };
 const NEGATED = /^(not_operator|unary_)/;
