@@ -171,3 +171,13 @@ test("in a long file, the syntax check covers the statements that changed", asyn
   const result = await splice("a.js", text, "function f700() {\n  return 0;\n}");
   expect(result).toMatchObject({ replaced: ["f700"], isChecked: true });
 });
+
+test("a documentation comment belongs to the code after a blank line, unless it opens the file", async () => {
+  const text = "/** Licence */\n\nfunction a() {}\n\n/** Adds. */\n\nfunction b() {}\n\n// Aside\n\nfunction c() {}\n";
+  const found = (await outline("a.js", text)).map(({ doc, commentLine }) => [doc, commentLine]);
+  expect(found).toEqual([
+    ["", 3],
+    ["/** Adds. */", 5],
+    ["", 11],
+  ]);
+});

@@ -7,6 +7,8 @@ export interface Definition {
   /** Counted from 1, decorators included. */
   line: number;
   endLine: number;
+  /** Where its leading comment starts, or else `line`. */
+  commentLine: number;
   /** Its whole source from its first decorator, dedented, with LF line endings and none at the end. */
   text: string;
   /** The start of `text` as far as the opening of its body, and a line break. Empty if it has no body. */

@@ -38,13 +38,16 @@ function definitionOf(statement: Statement): Definition {
   const { start, bodyStart, node, source } = statement;
   const doc = statement.docstring ?? statement.comment;
   const text = moved(statement);
-  const line = node.startPosition.row + 2 - source.text.slice(start, node.startIndex).split("\n").length;
+  const lineAt = (index: number): number =>
+    node.startPosition.row + 2 - source.text.slice(index, node.startIndex).split("\n").length;
+  const line = lineAt(start);
   const ownName = statement.name.split(".").at(-1);
   return {
     name: statement.fullName,
     kind: statement.kind as DefinitionKind,
     line,
     endLine: line + text.split("\n").length - 1,
+    commentLine: lineAt(statement.leadStart),
     text,
     signature: bodyStart === undefined ? "" : `${moved(statement, { start, end: bodyStart })}\n`,
     doc: doc ? moved(statement, doc) : "",

@@ -151,7 +151,9 @@ export function statementsIn(source: Source, holder = source.root, parent?: Stat
   for (const node of nodes) {
     const [last, leader] = [statements.at(-1), leaders.at(-1)];
     const gap = leader ? source.text.slice(spanOf(source, leader).end, node.startIndex) : "";
-    if (/\n\s*\n/.test(gap) && leaders.every(isComment)) leaders = [];
+    // A documentation comment may stand off from its code. One that opens the file is about the file.
+    const isDoc = leader?.text.startsWith("/**") && leader.previousSibling !== null && !isComment(node);
+    if (/\n\s*\n/.test(gap) && leaders.every(isComment) && !isDoc) leaders = [];
     if (DECORATORS.includes(node.type)) leaders.push(node);
     else if (!isComment(node)) {
       statements.push(new Statement(source, node, parent, leaders));
