@@ -130,7 +130,7 @@ test("files and a command's output go with the next message; /model keeps the co
   expect([lab.server.requests.at(-1).model, lab.lastSent()]).toEqual(["second", "And now?"]);
   expect(sent()).toContain("Answer 1.");
   await tty.type("/clear\r", "A new conversation");
-  await tty.type("Again, with @gone.txt?\r", "gone.txt does not exist");
+  await tty.type("Again, with @alpha.txt and @gone.txt?\r", "gone.txt does not exist");
   await tty.until("Answer 3.");
   expect(sent()).not.toContain("Answer");
   await lab.server.close();

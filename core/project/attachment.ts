@@ -52,7 +52,11 @@ export function filesNamedIn(text: string, files: readonly string[], workbench: 
 }
 
 /** The files that `names` stand for: by their path, or by the end of it if only one file has that. */
-export function namedFiles(names: readonly string[], files: readonly string[], { workspace }: Workbench): string[] {
+export function namedFiles(
+  names: readonly string[],
+  files: readonly string[],
+  { workspace }: Pick<Workbench, "workspace">,
+): string[] {
   const bases = new Set(names.map((name) => basename(name)));
   const candidates = files.filter((file) => bases.has(file.slice(file.lastIndexOf("/") + 1)));
   const found = names.flatMap((name) => {

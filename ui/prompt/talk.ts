@@ -3,7 +3,7 @@ import { listSkills } from "../../core/context-loader.js";
 import type { RunOptions } from "../../core/conversation.js";
 import type { AgentEvent } from "../../core/events.js";
 import type { Outcome } from "../../core/outcome.js";
-import { MOST_FILES } from "../../core/project/attachment.js";
+import { MOST_FILES, namedFiles } from "../../core/project/attachment.js";
 import { localSkills } from "../../core/project/instructions.js";
 import { ToolError, UsageError, unknownName, unlessRefused } from "../../helpers/errors.js";
 import { maskKeys } from "../../helpers/keys/mask.js";
@@ -94,7 +94,7 @@ export class Talk {
 
   private async ask(entry: string): Promise<void> {
     await this.open(entry);
-    this.checkMarked(entry);
+    await this.checkMarked(entry);
     const room =
       ((this.window ?? this.agent.config.context_window ?? OUTPUT.window) * OUTPUT.share) / this.outputs.size;
     // A key in a brief is sent as it is, but the user has not typed these.
@@ -159,10 +159,12 @@ export class Talk {
   }
 
   /** A word after an @ may be no file at all, so the message goes all the same. */
-  private checkMarked(entry: string): void {
+  private async checkMarked(entry: string): Promise<void> {
+    const { workspace } = this.agent;
     const marked = entry.match(/(?<=(?<!\S)@)\S*\.\w+/g) ?? [];
+    const files = marked.length > 0 ? await workspace.list(".") : [];
     try {
-      this.withFiles(marked);
+      this.withFiles(marked.map((name) => namedFiles([name], files, { workspace })[0] ?? name));
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
       console.log(visible(`Not every file goes with this message. ${error.message}`));
