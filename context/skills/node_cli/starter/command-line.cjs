@@ -35,14 +35,17 @@ async function runCommands(Kind, path = join(__dirname, "data.json")) {
   const name = begun.length === 1 ? begun[0] : (begun.find((each) => bare(each) === bare(command)) ?? refuse([command], names.map(usage)));
   if (!fits(parameters(Kind.prototype[name]), words)) refuse(words, [usage(name)]);
   let kept;
+  let before;
   const method = (given) => {
     kept = Object.assign(new Kind(), fs.existsSync(path) && JSON.parse(readText(path), revived));
+    before = JSON.stringify(kept, plain, 2);
     return kept[name](...given);
   };
   const result = await guarded(() => call(method, parameters(Kind.prototype[name]), words));
-  fs.writeFileSync(`${path}.new`, JSON.stringify(kept, plain, 2));
+  const after = JSON.stringify(kept, plain, 2);
+  fs.writeFileSync(`${path}.new`, after);
   fs.renameSync(`${path}.new`, path);
-  show(result ?? "Done.");
+  show(result ?? (words.length > 0 && after === before ? "Nothing changed." : "Done."));
 }
 
 /** Asks, and waits for a line. The program ends when there is no more to read. */

@@ -46,6 +46,11 @@ def run_commands(kind, path=os.path.join(sys.path[0], "data.json")):
     if not fits(getattr(kept, methods[command]), words):
         refuse(words, [usage[command]])
 
+    def as_json():
+        return json.dumps(plain(vars(kept)), indent=2, ensure_ascii=False)
+
+    before = []
+
     def method():
         kept.__init__()
         saved = json.loads(read_text(path), object_hook=revived) if os.path.exists(path) else {}
@@ -55,14 +60,15 @@ def run_commands(kind, path=os.path.join(sys.path[0], "data.json")):
                 dict.update(getattr(kept, name), each)
             else:
                 setattr(kept, name, each)
+        before.append(as_json())
         return getattr(kept, methods[command])
 
     result = guarded(lambda: call(method, [], words))
-    text = json.dumps(plain(vars(kept)), indent=2, ensure_ascii=False)
+    text = as_json()
     with open(f"{path}.new", "w", encoding="utf-8") as file:
         file.write(text)
     os.replace(f"{path}.new", path)
-    show("Done." if result is None else result)
+    show(result if result is not None else "Nothing changed." if words and text == before[-1] else "Done.")
 
 
 def parameters(function):
