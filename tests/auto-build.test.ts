@@ -102,6 +102,16 @@ describe("an example in the brief", () => {
     expect(await lab.build(brief)).toMatchObject({ status: "verified", run: `python3 main.py ${words}` });
   });
 
+  test("is the docstring of every other draft, and is not left in the program", async () => {
+    const lab = await setUpSmall(["21 => 42", trying(4), double(2), double(2)]);
+    await lab.build('Double a `number`: 21 gives 42 """');
+    expect(lab.server.requests.slice(-2).map(({ messages }) => messages.at(-1).content)).toEqual([
+      `\`\`\`python\ndef double(number):\n    """Double a 'number': 21 gives 42 '\n\n    >>> double(21)\n    42\n    """\n`,
+      "```python\n",
+    ]);
+    expect(lab.read("main.py").startsWith(double(2))).toBe(true);
+  });
+
   test("loses a word that is a unit in every use", async () => {
     const lab = await setUpSmall(["21 km => 42", trying("4 km", "9 km"), double(2), double(2)]);
     expect((await lab.build("There and back: 21 km gives 42")).run).toBe("python3 main.py 21");
@@ -356,7 +366,7 @@ describe("a new page", () => {
 
   test("a calculator is a function, held against the brief's example, that gets a form", async () => {
     const area = (sign) => ` wallArea(width, height) {\n  return width ${sign} height;\n}\n`;
-    const lab = await setUpSmall(["3 4 => 12", area("+"), area("*")], { choice: /web page|calculator/ });
+    const lab = await setUpSmall(["3 4 => 12", ...sketched(area("+"), area("*"))], { choice: /web page|calculator/ });
     expect((await lab.build("A page for a wall's area: 3 and 4 gives 12")).reason).toContain("typing 3, 4 shows 12");
     const page = await open(lab);
     await page.getByLabel("Width").fill("2,5");

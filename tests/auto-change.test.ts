@@ -36,7 +36,7 @@ describe("a failing test", () => {
     const [first, fresh, again, repair] = prompts(lab);
     expect(fresh).toContain("The sum.");
     expect(fresh).not.toMatch(/return a/);
-    expect(again).toBe(first);
+    expect([first.includes("return a - b"), again]).toEqual([true, fresh]);
     expect(repair).toMatch(/return a \+ c.*NameError/s);
     expect(lab.server.requests.slice(0, 3).map(({ temperature }) => temperature)).toEqual([0.2, 0.8, 0.8]);
     expect(attempts(lab)[1]).toMatch(/same as attempt 1/);

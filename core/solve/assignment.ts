@@ -34,8 +34,8 @@ export interface Frame {
   example?: { brief: string; code: string };
   /** The kind of file that this is asked for as. */
   path?: string;
-  /** Every other draft is written in Python first, and then translated. */
-  maySketch?: boolean;
+  /** The model writes one plain function. */
+  isFunction?: boolean;
   /** The whole file and any `others` that go with it, by path, or why the code does not suit the frame. */
   complete(code: string): Promise<{ code: string; others?: Record<string, string>; fault?: string }>;
 }

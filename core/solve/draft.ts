@@ -4,8 +4,10 @@ import { callAsProgram } from "../calls.js";
 import type { Thread } from "../history/thread.js";
 import type { ReplyOptions } from "../model/client.js";
 import type { Assignment, Piece, Target } from "./assignment.js";
+import { documented } from "./build/documented.js";
 import { translationOf } from "./build/sketch.js";
-import { type Briefing, type Request, requestFor } from "./request.js";
+import { languageOf } from "./languages.js";
+import { type Briefing, isModuleOfFunctions, type Request, requestFor } from "./request.js";
 
 /** Any hotter, and few drafts of a new program's function even run. */
 const HOTTEST_ENTRY = 0.6;
@@ -21,17 +23,33 @@ export async function draftOf(
 ): Promise<Piece> {
   const frame = target.kind === "file" ? target.frame : undefined;
   const temperature = frame?.ask ? Math.min(wanted, HOTTEST_ENTRY) : wanted;
-  if (!frame?.maySketch || earlier % 2 === 0)
-    return askFor(target, await requestFor(target, briefing, task), thread, { temperature, think });
-  const { firstTemperature } = task;
-  const request = await requestFor(target, { ...briefing, failure: "" }, task);
-  const translation = await translationOf(request, thread, earlier === 1 ? firstTemperature : temperature);
-  return askFor(target, translation, thread, { temperature: firstTemperature, think });
+  const { brief, firstTemperature } = task;
+  // Drafts that are asked for alike go wrong alike, however hot. So a function's drafts take turns at several ways.
+  const sketches = maySketch(target, brief);
+  const turn = sketches ? Math.floor(earlier / 2) : earlier;
+  const purpose = frame?.isFunction && turn % 2 === 0 ? { brief, notes: briefing.notes } : undefined;
+  if (sketches && earlier % 2 === 1) {
+    const request = await requestFor(target, { ...briefing, failure: "", draft: undefined }, task);
+    const translation = await translationOf(request, purpose, thread, earlier === 1 ? firstTemperature : temperature);
+    return askFor(target, translation, thread, { temperature: firstTemperature, think });
+  }
+  const request = await requestFor(target, briefing, task);
+  const messages = thread.prompt.render([{ role: "user", content: request.prompt }]);
+  const opening = purpose && (await documented(messages, request.begin, purpose, thread));
+  return askFor(target, { ...request, ...opening }, thread, { temperature, think });
+}
+
+/** Only plain functions in JavaScript are first written in Python. */
+function maySketch(target: Target, brief: string): boolean {
+  if (target.kind !== "file") return false;
+  const { frame, path } = target;
+  if (!frame) return isModuleOfFunctions(path, brief);
+  return Boolean(frame.isFunction) && languageOf(frame.path ?? path)?.name === "JavaScript";
 }
 
 /** Sends a request, and reads the code out of the reply. */
 export async function askFor(target: Target, request: Request, thread: Thread, options: ReplyOptions): Promise<Piece> {
-  const { prompt, example = [], maxTokens, ...shape } = request;
+  const { prompt, example = [], scaffold = "", maxTokens, ...shape } = request;
   // What follows the block is only explanation.
   const isEnough = (text: string): boolean =>
     /```\s*\n$/.test(text) && !text.includes("<think>") && codeBlocks(text).some(({ isClosed }) => isClosed);
@@ -43,7 +61,9 @@ export async function askFor(target: Target, request: Request, thread: Thread, o
   if (finish === "length") return { target, code: "", fault: "The reply ran on, and was cut off." };
   const [{ code = "" } = {}] = codeBlocks(content);
   const own = code.replace(request.begin.slice(request.begin.indexOf("\n") + 1), "");
-  return own.trim() ? { target, code } : { target, code: "", fault: "The reply held no code." };
+  return own.trim()
+    ? { target, code: code.replace(scaffold, "") }
+    : { target, code: "", fault: "The reply held no code." };
 }
 
 /** Writes a piece through the one edit path. It comes back with a fault if that is refused. */

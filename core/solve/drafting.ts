@@ -5,7 +5,7 @@ import { describeFailure } from "../check/feedback.js";
 import type { Assessment } from "../check/verifier.js";
 import type { Thread } from "../history/thread.js";
 import { type CheckResult, type Ending, workOf } from "../outcome.js";
-import { type Agenda, type Assignment, labelOf, type Piece } from "./assignment.js";
+import { type Agenda, type Assignment, labelOf, type Piece, type Target } from "./assignment.js";
 import { type Attempt, Attempts } from "./attempts.js";
 import type { ProjectTests } from "./build/project-tests.js";
 import { apply, draftOf } from "./draft.js";
@@ -196,7 +196,7 @@ export class Drafting {
       thread = task.thread(index === 0 ? name : `${name}, part ${index + 1}`);
       const isRepair = repair?.target === target;
       const briefing = {
-        failure: isRepair || agenda.isMending ? failureIn(base) : "",
+        failure: isRepair ? failureIn(base) : this.failureFor(target, base),
         hidesCode,
         draft: isRepair ? repair.code : undefined,
         related: [...agenda.related, ...agenda.newFiles.map(({ path }) => path)],
@@ -213,6 +213,13 @@ export class Drafting {
       pieces.push(piece.fault ? piece : await apply(piece, task, thread));
     }
     return { pieces, thread };
+  }
+
+  /** A new file's failure is that it is missing, which says less than how its best draft fails. */
+  private failureFor({ kind }: Target, base: Attempt): string {
+    const { best, start } = this.attempts;
+    if (!this.agenda.isMending) return "";
+    return kind !== "file" ? failureIn(base) : best === start ? "" : failureIn(best);
   }
 
   private async judge(thread: Thread, pieces: readonly Piece[]): Promise<Assessment> {

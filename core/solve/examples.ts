@@ -10,6 +10,7 @@ const MOST_MADE_UP = 3;
 const BRIEF_TOKENS = 500;
 const QUOTED = /"[^"\n]+"|“[^”\n]+”|(?<!\w)'[^'\n]+'(?!\w)/g;
 const CALL = /(?<![\w.])([a-z_]\w+)\((?!e?s\))/gi;
+const SIGNATURE = /(?<![\w.])[a-z]\w+\((?!e?s\))[a-z]\w*(, ?[a-z]\w*)*\)/;
 
 /** A use of a new program: a shell command, or a call in its own language. */
 export interface Example {
@@ -40,6 +41,11 @@ const CALL_SHOTS = [
 /** The functions that a brief names, written with their brackets. */
 export function functionsIn(brief: string): string[] {
   return [...new Set([...brief.matchAll(CALL)].map(([, name]) => name ?? ""))];
+}
+
+/** The first function that a brief writes out with its parameters, such as `pad(text, width)`. */
+export function signatureIn(brief: string): string | undefined {
+  return SIGNATURE.exec(brief)?.[0];
 }
 
 /** The examples that a brief gives. They are the user's word, so one that is not really in it is dropped. */

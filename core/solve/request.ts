@@ -3,6 +3,7 @@ import { unlessRefused } from "../../helpers/errors.js";
 import { maskKeys } from "../../helpers/keys/mask.js";
 import { fenced } from "../../helpers/markdown.js";
 import { clip, estimateTokens } from "../../helpers/tokens.js";
+import { isTest } from "../check/test-files.js";
 import { commented, underHeading } from "../find/show.js";
 import { type Found, ownName } from "../find/sources.js";
 import type { Message } from "../history/message.js";
@@ -10,6 +11,8 @@ import { asTurns } from "../history/turns.js";
 import { namedFiles, showFiles } from "../project/attachment.js";
 import { instructionsFor } from "../project/nested-instructions.js";
 import type { Assignment, Target } from "./assignment.js";
+import type { Opening } from "./build/documented.js";
+import { signatureIn } from "./examples.js";
 import { fenceOf, languageOf } from "./languages.js";
 
 /** Reading costs a quarter of writing, but a small model also loses its way in a long prompt. */
@@ -20,16 +23,14 @@ const MOST_RELATED_TOKENS = 500;
 const FILE_TOKENS = 1000;
 const EARLIER_BRIEF_TOKENS = 100;
 /** The extension alone does not keep a small model from `require`. */
-const MODULE_OPENING = "// An ES module: it uses import, and no require.\n";
+const MODULE_OPENING = "// An ES module: it uses import, and no require.\n\n";
 export const ASK_FOR_SECTION = "Write only the section that has to be added or changed, whole.";
 
 /** What the model is asked for one target. */
-export interface Request {
+export interface Request extends Opening {
   prompt: string;
   /** A like request and its answer, which go before it. */
   example?: Message[];
-  /** How the reply is begun for it. */
-  begin: string;
   stop: string[];
   maxTokens: number;
 }
@@ -74,39 +75,40 @@ type Parts = Omit<Request, "prompt"> & { parts: (string | false | undefined)[] }
 async function forFile(
   target: Extract<Target, { kind: "file" }>,
   briefing: Briefing,
-  { workbench }: Assignment,
+  { workbench, brief }: Assignment,
 ): Promise<Parts> {
   const { frame } = target;
   const path = frame?.path ?? target.path;
-  const { draft, failure, related, room } = briefing;
+  const { failure, related, room } = briefing;
   const others = namedFiles(
     related.filter((each) => each !== target.path),
     [],
     workbench,
   );
-  const shown = await showFiles(
-    others,
-    workbench,
-    Math.min(MOST_RELATED_TOKENS, room - estimateTokens(`${draft}${failure}`)),
-  );
+  const shown = await showFiles(others, workbench, Math.min(MOST_RELATED_TOKENS, room - estimateTokens(failure)));
   const { afterword, demonstration } = languageOf(path) ?? {};
   // A Markdown file holds fences of its own.
   const fence = languageOf(path)?.name === "Markdown" ? "````" : "```";
   const afresh = frame?.ask ?? `Write ${others.length > 0 ? "only " : ""}${path}.`;
-  // Shown its own function, a small model copies it with the fault, and a new one costs no more.
-  const ask = frame?.ask
-    ? [failure && `An earlier try went wrong:\n${failure}`, afresh]
-    : draft
-      ? [labelled(path, draft), `It fails:\n${failure}`, `Write ${path} again, with that fault corrected.`]
-      : [afresh];
   return {
-    parts: [...shown, ...ask],
+    // Shown its own code, a small model copies it with the fault, and a new draft costs no more.
+    parts: [...shown, failure && `An earlier try went wrong:\n${failure}`, afresh],
     example:
       frame?.example && asTurns([[`${frame.example.brief}\n\n${afresh}`, fenced(frame.example.code, fenceOf(path))]]),
-    begin: `${fence}${fenceOf(path)}\n${frame?.head ?? (path.endsWith(".mjs") ? MODULE_OPENING : "")}`,
+    begin: `${fence}${fenceOf(path)}\n${frame?.head ?? openingOf(path, brief, briefing)}`,
     stop: [`\n${fence}`, ...((target.isFromSkill && afterword) || []), ...((frame?.ask && demonstration) || [])],
-    maxTokens: Math.max(FILE_TOKENS, estimateTokens(draft ?? "") * 1.5),
+    maxTokens: FILE_TOKENS,
   };
+}
+
+/** A module starts with the function that the brief lays out. That leaves no room for an import, which a crash may want. */
+function openingOf(path: string, brief: string, { draft }: Briefing): string {
+  if (draft === undefined && isModuleOfFunctions(path, brief)) return `export function ${signatureIn(brief)} {\n`;
+  return path.endsWith(".mjs") ? MODULE_OPENING : "";
+}
+
+export function isModuleOfFunctions(path: string, brief: string): boolean {
+  return path.endsWith(".mjs") && !isTest(path) && signatureIn(brief) !== undefined;
 }
 
 async function forDefinition(
@@ -147,12 +149,10 @@ async function surroundingsOf(
   all: readonly Definition[],
   maxTokens: number,
 ): Promise<string[]> {
-  const { line, endLine, uses } = definition;
-  const comment = commentOf(definition);
-  const first = comment ? line - comment.split("\n").length : line;
+  const { commentLine, endLine, uses } = definition;
   const rest = text
     .split("\n")
-    .toSpliced(first - 1, endLine - first + 1)
+    .toSpliced(commentLine - 1, endLine - commentLine + 1)
     .join("\n")
     .trim();
   const isShort = estimateTokens(rest) <= Math.min(maxTokens, MOST_FILE_REST_TOKENS);

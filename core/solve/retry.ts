@@ -6,6 +6,8 @@ import type { Attempt, Attempts } from "./attempts.js";
 const REPAIR_TEMPERATURE = 0.5;
 /** How much more seldom each turn comes round than the first: the second gets two drafts to its five. */
 const LATER_TURN = 1.5;
+/** One draft of a definition in so many sees its old code. */
+const SHOWN_EVERY = 4;
 /** The last drafts may think. */
 export const THINKING_DRAFTS = 2;
 
@@ -22,7 +24,7 @@ export interface Approach {
 }
 
 /**
- * A crash or a syntax error gets a repair. A wrong value gets a fresh and hotter draft, and every other one is written
+ * A crash or a syntax error gets a repair. A wrong value gets a fresh and hotter draft, and most are written
  * without the old code in sight, since a small model copies the bug that it is shown.
  */
 export function nextApproach(turns: readonly Target[][], attempts: Attempts, draftsLeft: number): Approach {
@@ -35,7 +37,8 @@ export function nextApproach(turns: readonly Target[][], attempts: Attempts, dra
     .map((targets, place) => ({ targets, place, round: roundsOf(targets, attempts) }))
     .sort((a, b) => (a.round + 1) * (1 + a.place * LATER_TURN) - (b.round + 1) * (1 + b.place * LATER_TURN));
   const temperature = round > 0 ? FRESH_TEMPERATURE : undefined;
-  return { targets, base: attempts.baseFor(targets), hidesCode: round % 2 === 1, temperature, think };
+  const hidesCode = round % (targets[0]?.kind === "definition" ? SHOWN_EVERY : 2) > 0;
+  return { targets, base: attempts.baseFor(targets), hidesCode, temperature, think };
 }
 
 /** How often these targets have been drafted afresh. */

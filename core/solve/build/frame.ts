@@ -6,7 +6,7 @@ import type { Thread } from "../../history/thread.js";
 import type { Frame } from "../assignment.js";
 import { chooseAbout } from "../choose.js";
 import { type Example, functionsIn } from "../examples.js";
-import { isCode, languageOf } from "../languages.js";
+import { isCode } from "../languages.js";
 import { asListed } from "./methods.js";
 
 const CODE = /\{\{code\}\}\n?/;
@@ -94,9 +94,8 @@ export function frameOf(layout: Layout, file: string, brief: string, settings: E
     const opening = head.slice(0, begun).replaceAll("{{title}}", titleOf(main.name));
     return { code: `${opening}${own}\n${tail.replace(ENTRY, () => call)}` };
   };
-  const maySketch = entry === "function" && languageOf(file)?.name === "JavaScript";
   const ask = layout.ask ?? askFor(entry, settings.reads);
-  return { head: head.slice(begun), path, maySketch, ask, example: layout.example, complete };
+  return { head: head.slice(begun), path, isFunction: entry === "function", ask, example: layout.example, complete };
 }
 
 /** An example such as 39.20 shows how many decimal places are wanted. */

@@ -26,6 +26,11 @@ export function notesOn(all: readonly Example[], { entry, reading, sample }: Pro
   return [file, entry ? calls(examples, entry, reading) : commands(examples)].filter(Boolean).join("\n\n");
 }
 
+/** Of each call in the notes that must return something: its values in their brackets, and that result. */
+export function resultsIn(notes: string): [values: string, result: string][] {
+  return [...notes.matchAll(/^(\(.*\)) must return (.*)$/gm)].map(([, values = "", result = ""]) => [values, result]);
+}
+
 function commands(examples: readonly Example[]): string {
   const given = examples.filter(({ made_up }) => !made_up);
   return given.length > 0 ? `This must work:\n${given.map(describeExample).join("\n")}` : "";

@@ -1,4 +1,3 @@
-import { commentOf } from "../../../helpers/code/index.js";
 import { estimateTokens } from "../../../helpers/tokens.js";
 import type { Thread } from "../../history/thread.js";
 import { fenceOf } from "../languages.js";
@@ -61,8 +60,7 @@ export async function* guessesAt(
 
 /** The opening of a code block, as far as the line break before the suspect. */
 function codeBefore({ found: { path, definition }, line }: Line, file: readonly string[]): string {
-  const comment = commentOf(definition);
-  let lines = file.slice(definition.line - 1 - (comment ? comment.split("\n").length : 0), line - 1);
+  let lines = file.slice(definition.commentLine - 1, line - 1);
   while (estimateTokens(lines.join("\n")) > MOST_CODE_TOKENS) lines = lines.slice(CUT_LINES);
   return [`\`\`\`${fenceOf(path)}`, ...lines, ""].join("\n");
 }
