@@ -104,9 +104,9 @@ describe("an example in the brief", () => {
 
   test("is the docstring of every other draft, and is not left in the program", async () => {
     const lab = await setUpSmall(["21 => 42", trying(4), double(2), double(2)]);
-    await lab.build('Double a `number`: 21 gives 42 """');
+    await lab.build('Double a number: 21 gives 42 """');
     expect(lab.server.requests.slice(-2).map(({ messages }) => messages.at(-1).content)).toEqual([
-      `\`\`\`python\ndef double(number):\n    """Double a 'number': 21 gives 42 '\n\n    >>> double(21)\n    42\n    """\n`,
+      `\`\`\`python\ndef double(number):\n    """Double a number: 21 gives 42 '\n\n    >>> double(21)\n    42\n    """\n`,
       "```python\n",
     ]);
     expect(lab.read("main.py").startsWith(double(2))).toBe(true);

@@ -15,6 +15,7 @@ describe("outline", () => {
       name: "Cart.add",
       kind: "method",
       line: 3,
+      commentLine: 3,
       endLine: 6,
       text: '@cached\ndef add(self, x):  # y\n    """Adds."""\n    return f(x)',
       signature: "@cached\ndef add(self, x):\n",

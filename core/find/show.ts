@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { commentOf, type Definition } from "../../helpers/code/index.js";
 import { fenced } from "../../helpers/markdown.js";
 import { estimateTokens, fitTokens } from "../../helpers/tokens.js";
@@ -16,13 +15,6 @@ export const placeOf = ({ path, definition }: Found): string => `${path}:${defin
 export function summaryOf({ doc }: Definition): string {
   const prose = doc.replace(/^[ \t]*(?:r?"""|r?'''|[/*#]+)|"""|'''|\*\/|\]\(\S+\)|[[`*]/gm, "").trim();
   return shorten(prose.split(/\n\s*\n/)[0] ?? "", SUMMARY_CHARACTERS);
-}
-
-/** A definition's name and file, and its summary or else the start of its body. */
-export function gistOf({ path, definition }: Found): string {
-  const { name, text, signature } = definition;
-  const gist = summaryOf(definition) || shorten(text.slice(signature.length), SUMMARY_CHARACTERS);
-  return `${name} in ${posix.basename(path)}: ${gist}`;
 }
 
 /** A definition's source, under as much of its leading comment as fits. */
