@@ -191,3 +191,12 @@ describe("in the tool loop", () => {
     expect(lab.server.offered).toEqual([]);
   });
 });
+
+test("a new module is begun with the function that it exports, and its second draft is translated", async () => {
+  const tests = `import assert from "node:assert";\nimport test from "node:test";\nimport { half } from "./half.mjs";\ntest("half", () => assert.equal(half(4), 2));\n`;
+  const replies = ["  return n;\n}\n", " half(n):\n    return n / 2\n", "  return n / 2;\n}\n"];
+  const lab = await setUpSmall(replies, { files: { "half.test.mjs": tests }, check: "node --test" });
+  expect((await lab.build("Write half.mjs, which exports half(n)")).status).toBe("verified");
+  expect(lab.read("half.mjs")).toBe("export function half(n) {\n  return n / 2;\n}\n");
+  expect(prompts(lab)[2]).toMatch(/def half.*Translate/s);
+});

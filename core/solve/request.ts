@@ -8,7 +8,7 @@ import { commented, underHeading } from "../find/show.js";
 import { type Found, ownName } from "../find/sources.js";
 import type { Message } from "../history/message.js";
 import { asTurns } from "../history/turns.js";
-import { namedFiles, showFiles } from "../project/attachment.js";
+import { namedFiles, pathsIn, showFiles } from "../project/attachment.js";
 import { instructionsFor } from "../project/nested-instructions.js";
 import type { Assignment, Target } from "./assignment.js";
 import type { Opening } from "./build/documented.js";
@@ -107,8 +107,10 @@ function openingOf(path: string, brief: string, { draft }: Briefing): string {
   return path.endsWith(".mjs") ? MODULE_OPENING : "";
 }
 
+/** It is the one module that the brief names, and the brief says what it is to export. */
 export function isModuleOfFunctions(path: string, brief: string): boolean {
-  return path.endsWith(".mjs") && !isTest(path) && signatureIn(brief) !== undefined;
+  const modules = pathsIn(brief).filter((each) => each.endsWith(".mjs") && !isTest(each));
+  return modules.join() === path && /\bexport/.test(brief) && signatureIn(brief) !== undefined;
 }
 
 async function forDefinition(
