@@ -112,6 +112,18 @@ describe("an example in the brief", () => {
     expect(lab.read("main.py").startsWith(double(2))).toBe(true);
   });
 
+  test.each([
+    ["python", "a b a", "failed"],
+    ["python", "not a b", "failed"],
+    ["python", "Tags: a b.", "verified"],
+    ["node_cli", "a b a", "failed"],
+    ["node_cli", "Tags: a b.", "verified"],
+  ])("may be a web address, and under %s the output `%s` is %s", async (skill, output, status) => {
+    const draft = skill === "python" ? always(output)[0] : ` tags(link) {\n  return "${output}";\n}\n`;
+    const lab = await setUpSmall(["https://a.org/b => a b", trying(), draft], { skills: [skill], max_steps: 1 });
+    expect((await lab.build("A link's tags: https://a.org/b gives a b")).status).toBe(status);
+  });
+
   test("loses a word that is a unit in every use", async () => {
     const lab = await setUpSmall(["21 km => 42", trying("4 km", "9 km"), double(2), double(2)]);
     expect((await lab.build("There and back: 21 km gives 42")).run).toBe("python3 main.py 21");
@@ -372,6 +384,15 @@ describe("a new page", () => {
     await page.getByLabel("Width").fill("2,5");
     await page.getByLabel("Height").fill("3");
     expect([await page.title(), await page.textContent("output")]).toEqual(["Wall Area", "7.5"]);
+  });
+
+  test("a calculator that shows more than the example's answer fails", async () => {
+    const tags = (result) => ` tags(text) {\n  return "${result}";\n}\n`;
+    const lab = await setUpSmall(["ab => a b", ...sketched(tags("a b a"), tags("a b"))], {
+      choice: /web page|calculator/,
+    });
+    expect((await lab.build("A page for tags: ab gives a b")).status).toBe("verified");
+    expect(attempts(lab)).toHaveLength(2);
   });
 
   test("a game on a grid gets a button for each cell", async () => {

@@ -10,6 +10,8 @@ const MOST_MADE_UP = 3;
 const BRIEF_TOKENS = 500;
 const QUOTED = /"[^"\n]+"|“[^”\n]+”|(?<!\w)'[^'\n]+'(?!\w)/g;
 const CALL = /(?<![\w.])([a-z_]\w+)\((?!e?s\))/gi;
+/** A word that is one, and no web or email address. */
+const FILE_NAME = /(?<![^\s"'])[\w./-]+\.[a-z]{2,4}(?![^\s"',])/i;
 const SIGNATURE = /(?<![\w.])[a-z]\w+\((?!e?s\))[a-z]\w*(, ?[a-z]\w*)*\)/;
 
 /** A use of a new program: a shell command, or a call in its own language. */
@@ -75,9 +77,7 @@ export async function examplesIn(brief: string, program: string, thread: Thread)
       gives,
       isWhole: input.includes(file),
     }))
-    .filter(
-      ({ words, gives, isWhole }) => (isWhole || words !== "") && words !== gives && !/\w\.[a-z]{2,4}\b/i.test(words),
-    )
+    .filter(({ words, gives, isWhole }) => (isWhole || words !== "") && words !== gives && !FILE_NAME.test(words))
     .map(({ words, gives }) => ({
       command: `${program} ${argumentsOf(words, brief)}`.trim(),
       gives: gives.replace(/^(["'`])(.*)\1$/, "$2"),

@@ -24,6 +24,17 @@ function words(text) {
   return found.map((word) => word.replace(/(?<=\d)\.0+$|(\.\d*[1-9])0+$/, "$1"));
 }
 
+/** A quantity may stand in a sentence with no other number. Any other answer may only follow a label, as in "Result: ". */
+function isAnswer(output, command, gives) {
+  const [printed, wanted] = [words(output), words(gives)];
+  const known = [...words(command), ...wanted];
+  if (printed.some((word) => /\d$/.test(word) && !known.includes(word))) return false;
+  const isQuantity = wanted.every((word, index) => /\d$/.test(word) === (index === 0));
+  const [text, answer] = [` ${printed.join(" ")} `, ` ${wanted.join(" ")} `];
+  const at = text.lastIndexOf(answer);
+  return at >= 0 && (isQuantity || (/^$|[:=]$/.test(text.slice(0, at)) && /^(\. )?$/.test(text.slice(at + answer.length))));
+}
+
 function shell(command, input = "", timeout = 10_000) {
   const line = process.platform === "win32" || /[|;&]/.test(command) ? command : `exec ${command}`;
   return spawnSync(line, { shell: true, cwd: copy, input, encoding: "utf8", timeout });
@@ -38,10 +49,7 @@ function failure(command, { stdout, stderr }) {
 function runCommand({ command, gives }) {
   const ran = shell(command);
   if (ran.status !== 0) throw failure(command, ran);
-  // A label beside the answer does no harm, but another number makes it unclear which is the answer.
-  const known = words(`${command} ${gives}`);
-  const hasStray = words(ran.stdout).some((word) => /\d$/.test(word) && !known.includes(word));
-  const isPrinted = !hasStray && ` ${words(ran.stdout).join(" ")} `.includes(` ${words(gives).join(" ")} `);
+  const isPrinted = isAnswer(ran.stdout, command, gives);
   const problem = `\`${command}\` printed ${inspect(ran.stdout.trim())}, but must print only ${inspect(gives)}`;
   const letters = (text) => text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
   if (!isPrinted && letters(ran.stdout) === letters(gives)) throw new Error(`${problem}. Only spacing, case or punctuation differs.`);

@@ -22,6 +22,17 @@ def words(text):
     return [re.sub(r"(?<=\d)\.0+$|(\.\d*[1-9])0+$", r"\1", word) for word in found]
 
 
+def is_answer(output, command, gives):
+    """A quantity may stand in a sentence with no other number. Any other answer may only follow a label, as in "Result: "."""
+    printed, wanted = words(output), words(gives)
+    known = words(command) + wanted
+    if any(word[-1].isdigit() and word not in known for word in printed):
+        return False
+    is_quantity = [word[-1].isdigit() for word in wanted] == [True] + [False] * (len(wanted) - 1)
+    before, answer, after = f" {' '.join(printed)} ".rpartition(f" {' '.join(wanted)} ")
+    return bool(answer) and (is_quantity or (before[-1:] in ("", ":", "=") and after.strip() in ("", ".")))
+
+
 def literal(text):
     try:
         return ast.literal_eval(text)
@@ -45,10 +56,7 @@ class Examples(unittest.TestCase):
         ran = self.shell(command)
         if ran.returncode != 0:
             raise self.failure(command, ran)
-        # A label beside the answer does no harm, but another number makes it unclear which is the answer.
-        known = words(f"{command} {gives}")
-        strays = [word for word in words(ran.stdout) if word[-1].isdigit() and word not in known]
-        if strays or f" {' '.join(words(gives))} " not in f" {' '.join(words(ran.stdout))} ":
+        if not is_answer(ran.stdout, command, gives):
             problem = f"`{command}` printed {ran.stdout.strip()!r}, but must print only {gives!r}"
             if re.sub(r"[\W_]", "", ran.stdout).lower() == re.sub(r"[\W_]", "", gives).lower():
                 raise RuntimeError(f"{problem}. Only spacing, case or punctuation differs.")

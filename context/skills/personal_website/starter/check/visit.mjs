@@ -16,7 +16,11 @@ export function problemInUse(html, readScript, examples) {
     for (const { types, gives } of examples) {
       const shown = start().use(types, { presses: 1 });
       const wanted = ` ${words(gives).join(" ")} `;
-      if (!shown.some((text) => ` ${words(text).join(" ")} `.includes(wanted)))
+      // A quantity may stand in a sentence. Any other answer is all that a page's one output holds, but for a label.
+      const isQuantity = words(gives).every((word, index) => /\d$/.test(word) === (index === 0));
+      const [output, other] = elementsIn(visit.root).filter(({ name }) => name === "output");
+      const isAlone = isQuantity || !output || other || ` : ${words(textOf(output)).join(" ")} `.endsWith(` :${wanted}`);
+      if (!isAlone || !shown.some((text) => ` ${words(text).join(" ")} `.includes(wanted)))
         return `typing ${types.join(", ")} must show ${gives}, but the page then shows "${shown.at(-1).trim().slice(-80)}"`;
     }
     const idle = start().idleButton();
