@@ -42,6 +42,7 @@ describe.each(Object.entries(PROGRAMS))("the %s starter", (skill, { start: [runn
     expect([run("add", "jam", "2"), run("add-item", "jam", "3")]).toEqual(["0 Done.", "0 Done."]);
     expect(run("show")).toBe("0 jam, 5\njam");
     expect([run("add", "jam", "0"), run("add", "jam", "0")]).toEqual(["0 Done.", "0 Nothing changed."]);
+    expect(run("add", "plum", "jam", "2")).toMatch(/^1 Error: too many words for NAME COUNT. Put quotes/);
     expect(run("eat")).toMatch(/^2 Usage: .* add-item NAME COUNT\nUsage: .* show$/);
   });
 });

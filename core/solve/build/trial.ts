@@ -101,7 +101,11 @@ function fitted(command: string, usage: string): string | undefined {
   if (!form) return undefined;
   const last = form.length - 1;
   if (last < 2 || words.length <= last + 1 || form[last]?.endsWith("...")) return command;
-  return [...words.slice(0, last), words.slice(last).join(" ")].map(shellQuote).join(" ");
+  // A closing number is a value of its own, as in "add The Matrix 5".
+  const first = forms.length > 1 ? 3 : 2;
+  const after = last > first && /^[\d.]+$/.test(words.at(-1) ?? "") ? words.splice(-1) : [];
+  const at = last - after.length;
+  return [...words.slice(0, at), words.slice(at).join(" "), ...after].map(shellQuote).join(" ");
 }
 
 export async function sampleFile(name: string, brief: string, thread: Thread): Promise<string> {

@@ -80,10 +80,14 @@ function refuse([first], usages) {
   process.exit(isAsked ? 0 : 2);
 }
 
-/** Words beyond the last parameter join it. One that looks like a number is given as one, unless text is needed. */
+/** Words beyond the last parameter join it, unless a closing number leaves that unclear. One that looks like a number is given as one, unless text is needed. */
 async function call(act, names, given) {
   const last = names.length - 1;
-  const words = given.length > names.length && !names[last]?.endsWith(".") ? [...given.slice(0, last), given.slice(last).join(" ")] : given;
+  const isOver = given.length > names.length && !names[last]?.endsWith(".");
+  if (isOver && last > 0 && /^-?\d+(\.\d+)?$/.test(given.at(-1))) {
+    throw new Error(`too many words for ${names.join(" ")}. Put quotes round a value with a space in it.`);
+  }
+  const words = isOver ? [...given.slice(0, last), given.slice(last).join(" ")] : given;
   try {
     return await act(words.map(value));
   } catch (error) {

@@ -93,10 +93,12 @@ def refuse(words, usages):
 
 
 def call(find, first, words):
-    """Words beyond the last parameter join it. One that looks like a number is given as one, unless text is needed."""
+    """Words beyond the last parameter join it, unless a closing number leaves that unclear. One that looks like a number is given as one, unless text is needed."""
     function = find()
     names = parameters(function)[len(first):]
     if names and len(words) > len(names) and names[-1][-1] != ".":
+        if len(names) > 1 and not isinstance(value(words[-1]), str):
+            sys.exit(f"Error: too many words for {' '.join(names)}. Put quotes round a value with a space in it.")
         words = [*words[: len(names) - 1], " ".join(words[len(names) - 1 :])]
     values = [value(word) for word in words]
     try:
