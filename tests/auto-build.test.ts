@@ -124,6 +124,13 @@ describe("an example in the brief", () => {
     expect((await lab.build("A link's tags: https://a.org/b gives a b")).status).toBe(status);
   });
 
+  test("is not met by a draft that ignores a parameter", async () => {
+    const area = (width) => `def area(width, height):\n    return ${width} * height  # width times height\n`;
+    const lab = await setUpSmall(["3 4 => 12", trying("5 6"), area(3), area("width"), area("width")]);
+    await lab.build("An area: 3 and 4 gives 12");
+    expect([attempts(lab)[0], use(lab, "python3 main.py 5 6")]).toEqual(["It never uses its parameter width.", "30\n"]);
+  });
+
   test("loses a word that is a unit in every use", async () => {
     const lab = await setUpSmall(["21 km => 42", trying("4 km", "9 km"), double(2), double(2)]);
     expect((await lab.build("There and back: 21 km gives 42")).run).toBe("python3 main.py 21");

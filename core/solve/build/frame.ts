@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { type Definition, outline } from "../../../helpers/code/index.js";
+import { type Definition, namesIn, outline } from "../../../helpers/code/index.js";
 import { readUserText } from "../../../helpers/files.js";
 import type { Skill } from "../../context-loader.js";
 import type { Thread } from "../../history/thread.js";
@@ -85,6 +85,8 @@ export function frameOf(layout: Layout, file: string, brief: string, settings: E
     const [main, other] = entriesAmong(definitions, entry);
     if (!main) return { code, fault: `It has no ${entry}.` };
     if (other && entry === "function") return { code, fault: "One function must do it all, and call the others." };
+    const ignored = entry === "function" && ignoredParameterOf(main);
+    if (ignored) return { code, fault: `It never uses its parameter ${ignored}.` };
     // What follows the definitions only shows them off.
     const written = code.split("\n").slice(0, lastLineOf(definitions, entry)).join("\n");
     const { code: own, fault } = layout.example ? asListed(written, main, definitions, brief) : { code: written };
@@ -124,6 +126,15 @@ function entriesAmong(definitions: readonly Definition[], entry: Layout["entry"]
   const isUsed = ({ name }: Definition): boolean =>
     candidates.some((other) => other.name !== name && other.uses.includes(name));
   return candidates.filter((each) => !isUsed(each)).reverse();
+}
+
+/** A draft can meet an example by writing one of its values into the code. Names in comments do not count as uses. */
+function ignoredParameterOf({ text, signature }: Definition): string | undefined {
+  const parameters = signature.match(/(?<=[(,]\s*)[a-z]\w*(?=\s*[,:=)])/gi) ?? [];
+  const comments = signature.trimEnd().endsWith(":") ? /(^|\s)# .*/gm : /(^|\s)\/\/ .*/gm;
+  const used = namesIn(text.slice(signature.length).replace(comments, ""));
+  // With a default or a type, the words between the brackets are not all names of parameters.
+  return parameters.length > 1 && !/\(.*[=[]/.test(signature) ? parameters.find((name) => !used.has(name)) : undefined;
 }
 
 /** Where the entry ends, with the helpers that directly follow it. */
