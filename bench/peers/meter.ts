@@ -1,16 +1,18 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { TokenUsage } from "../../core/model/model.js";
 import { workOf } from "../../core/outcome.js";
 import type { Solver } from "../solver.js";
 
-const TIMINGS = /"timings":(\{[^{}]*\})/g;
+const TIMINGS = /"timings":(\{[^{}]*\})/;
 
 /**
  * Counts an agent's work from llama-server's own figures, by standing between the two. As with Briefsmith, the reply
- * that passes the limit is counted and not used.
+ * that passes the limit is not used. It is cut short there, so that a reply which runs on is not held against the agent.
  */
 export function metered(solver: Solver): Solver {
   return async (attempt) => {
@@ -21,16 +23,20 @@ export function metered(solver: Solver): Solver {
     const stop = AbortSignal.any([signal, spent.signal]);
     const relay = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
       const { method, url = "" } = request;
-      const body = method === "POST" ? await text(request) : undefined;
+      const most = Math.floor(workLimit - workOf(used)) + 1;
+      const body = method === "POST" ? capped(await text(request), most) : undefined;
       const reply = await fetch(server.origin + url, { method, body, signal: stop });
-      const answer = await reply.text();
-      const [, timings = "{}"] = [...answer.matchAll(TIMINGS)].at(-1) ?? [];
-      const { prompt_n = 0, cache_n = 0, predicted_n = 0 } = JSON.parse(timings) as Record<string, number>;
-      used.prompt_tokens += prompt_n + cache_n;
-      used.cached_tokens += cache_n;
-      used.completion_tokens += predicted_n;
-      if (workOf(used) > workLimit) return spent.abort();
-      response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") ?? "" }).end(answer);
+      response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") ?? "" });
+      for await (const line of createInterface(Readable.from(reply.body ?? []))) {
+        const [, timings = "{}"] = TIMINGS.exec(line) ?? [];
+        const { prompt_n = 0, cache_n = 0, predicted_n = 0 } = JSON.parse(timings) as Record<string, number>;
+        used.prompt_tokens += prompt_n + cache_n;
+        used.cached_tokens += cache_n;
+        used.completion_tokens += predicted_n;
+        if (workOf(used) > workLimit) return spent.abort();
+        response.write(`${line}\n`);
+      }
+      response.end();
     };
     const meter = createServer((request, response) => void relay(request, response).catch(() => response.destroy()));
     await once(meter.listen(0, "127.0.0.1"), "listening");
@@ -50,4 +56,9 @@ export function metered(solver: Solver): Solver {
       meter.close();
     }
   };
+}
+
+function capped(body: string, most: number): string {
+  const { max_tokens = most, max_completion_tokens = most, ...rest } = JSON.parse(body) as Record<string, number>;
+  return JSON.stringify({ ...rest, max_tokens: Math.min(most, max_tokens, max_completion_tokens) });
 }

@@ -2,9 +2,18 @@ import { Cgroup, delegatedCgroup } from "./cgroup.js";
 import type { DiskWatch } from "./disk.js";
 import { type Breach, breachBy, type Limits, rlimits } from "./limits.js";
 import type { ProcessTree } from "./process.js";
-import { processTable } from "./process-table.js";
+import { type ProcessEntry, processTable } from "./process-table.js";
 
 const WATCH_MS = 200;
+
+/** All that are watching share one timer, since reading the machine's processes is the costly part. */
+const watchers = new Set<(table: readonly ProcessEntry[]) => void>();
+let timer: NodeJS.Timeout | undefined;
+
+function tellWatchers(): void {
+  const table = processTable();
+  for (const look of watchers) look(table);
+}
 
 /** Ends the commands that pass a limit, and remembers which it was. */
 export class Limiter {
@@ -25,10 +34,13 @@ export class Limiter {
   /** Watches until the function that it returns is called. */
   watch(trees: readonly ProcessTree[]): () => void {
     this.disk.begin();
-    const timer = setInterval(() => this.look(trees, true), WATCH_MS);
+    const look = (table: readonly ProcessEntry[]): void => this.look(trees, table);
+    if (watchers.size === 0) timer = setInterval(tellWatchers, WATCH_MS);
+    watchers.add(look);
     return () => {
-      clearInterval(timer);
-      this.look(trees, false);
+      watchers.delete(look);
+      if (watchers.size === 0) clearInterval(timer);
+      look([]);
     };
   }
 
@@ -41,9 +53,8 @@ export class Limiter {
     for (const [tree, cgroup] of this.cgroups) if (!tree.mayBeRunning && cgroup.remove()) this.cgroups.delete(tree);
   }
 
-  private look(trees: readonly ProcessTree[], atProcesses: boolean): void {
+  private look(trees: readonly ProcessTree[], table: readonly ProcessEntry[]): void {
     const onDisk = this.disk.breach();
-    const table = atProcesses ? processTable() : [];
     for (const tree of trees.filter((tree) => !this.breaches.has(tree))) {
       const members = tree.members(table);
       if (this.parentCgroup && members.length > 0) {

@@ -18,6 +18,12 @@ export interface Launch {
   wrappers?: number;
 }
 
+/** None outlives this process. */
+const open = new Set<ProcessTree>();
+process.once("exit", () => {
+  for (const tree of open) tree.kill();
+});
+
 /** A command with no input, and every process that it starts. */
 export class ProcessTree {
   readonly output = new Output();
@@ -43,7 +49,7 @@ export class ProcessTree {
           resolve(Number.parseInt(message.toString(), 10));
         });
     });
-    process.once("exit", this.kill);
+    open.add(this);
   }
 
   /** A quick look, which may count processes that have ended but are not yet reaped. */
@@ -74,7 +80,7 @@ export class ProcessTree {
   async close(): Promise<void> {
     const { child, drained, readRest, stopReading } = this.started;
     this.kill();
-    process.off("exit", this.kill);
+    open.delete(this);
     // The output ends only once the kernel has taken the sandbox down, which is slow.
     if (this.leftNothing) readRest?.();
     else await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
