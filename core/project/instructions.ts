@@ -51,6 +51,11 @@ export class Instructions {
     this.agentsFile = path ? readInside(workspace, "AGENTS.md", path) : undefined;
   }
 
+  /** Skills that are added to it stay its own. */
+  copy(): Instructions {
+    return Object.assign(Object.create(Instructions.prototype), this, { skills: [...this.skills] });
+  }
+
   /** Returns the skill, unless it is in force already. */
   add(name: string, config: LLMConfig): Skill | undefined {
     const added = this.skills.some((skill) => skill.name === name) ? [] : loadSkills([name], config);

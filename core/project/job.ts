@@ -98,14 +98,20 @@ export class CodingJob implements Job<string> {
       thread.notice("cut", `Only the start of ${someOf(cut)} fits the window's share for it.`);
     }
     thread.requireRoom(this.brief);
-    // `auto` may have a skill to choose first.
-    if (project.config.strategy !== "auto") await project.start(this.workbench, run.session);
+    // Where the program leads, it may have a skill to choose first.
+    if (!this.isLed(run)) await project.start(this.workbench, run.session);
     const ending = await this.strategy(this, run);
     // Whatever ended the work, the outcome shows how the check stands.
     if (ending.status === "failed" && this.files().length > 0) await verifier.assess(thread);
     const concluded = await verifier.conclude(ending, thread);
     const isAllOutside = concluded.status === "unverified" && this.knownIntent(run)?.tool && this.files().length === 0;
     return isAllOutside ? { ...concluded, reason: "Nothing checks what tools from outside do." } : concluded;
+  }
+
+  /** The model is asked for drafts of code, and gets the tools only when those fail. */
+  isLed({ client }: Run): boolean {
+    const { strategy, max_drafts } = this.project.config;
+    return strategy !== "direct" && max_drafts > 0 && !client.info.is_large;
   }
 
   /** What the brief asks for. It is settled once, when it is first needed, and logged. */
@@ -123,8 +129,8 @@ export class CodingJob implements Job<string> {
             { brief, workbench, files, isNew: task.is_new, mustChange, isMending, named, available },
             this.thread(run),
           );
-      // A chosen skill is of use only before any file is written, which is when `auto` asks.
-      if (!isEmptyFolder(workbench.workspace.root) || project.config.strategy !== "auto") delete intent.skill;
+      // A chosen skill is of use only before any file is written, which is when a leading program asks.
+      if (!isEmptyFolder(workbench.workspace.root) || !this.isLed(run)) delete intent.skill;
       run.session.emit({ type: "stage", name: INTENT_STAGE, state: "done", summary: describeIntent(intent), intent });
     }
     if (intent.skill) project.adopt(intent.skill);

@@ -71,7 +71,7 @@ export class Project {
     const { root, policy } = this.workspace;
     const config = { ...this.config, ...settings, protect: [], workspace: join(root, name) } as LLMConfig;
     const workspace = openWorkspace(join(root, name), config, [...policy.hidden, root]);
-    return new Project(config, workspace, this.instructions, this.sandbox, checkpoints);
+    return new Project(config, workspace, this.instructions.copy(), this.sandbox, checkpoints);
   }
 
   /** Fixes what a task starts from. The check that exists now stays the check. */

@@ -36,6 +36,10 @@ export interface Frame {
   path?: string;
   /** The model writes one plain function. */
   isFunction?: boolean;
+  /** The code is called by the program, so the brief's examples are not about it. */
+  isHelper?: boolean;
+  /** What would follow the code that was asked for. */
+  stop?: string[];
   /** The whole file and any `others` that go with it, by path, or why the code does not suit the frame. */
   complete(code: string): Promise<{ code: string; others?: Record<string, string>; fault?: string }>;
 }
@@ -76,4 +80,8 @@ export interface Agenda {
 
 export function labelOf(target: Target): string {
   return target.kind === "definition" ? `${target.name} in ${target.path}` : target.path;
+}
+
+export function frameOf(target: Target): Frame | undefined {
+  return target.kind === "file" ? target.frame : undefined;
 }

@@ -3,7 +3,7 @@ import { codeBlocks } from "../../helpers/markdown.js";
 import { callAsProgram } from "../calls.js";
 import type { Thread } from "../history/thread.js";
 import type { ReplyOptions } from "../model/client.js";
-import type { Assignment, Piece, Target } from "./assignment.js";
+import { type Assignment, frameOf, type Piece, type Target } from "./assignment.js";
 import { documented } from "./build/documented.js";
 import { translationOf } from "./build/sketch.js";
 import { languageOf } from "./languages.js";
@@ -21,7 +21,7 @@ export async function draftOf(
   thread: Thread,
   { temperature: wanted, think, earlier }: { temperature: number; think: boolean; earlier: number },
 ): Promise<Piece> {
-  const frame = target.kind === "file" ? target.frame : undefined;
+  const frame = frameOf(target);
   const temperature = frame?.ask ? Math.min(wanted, HOTTEST_ENTRY) : wanted;
   const { brief, firstTemperature } = task;
   // Drafts that are asked for alike go wrong alike, however hot. So a function's drafts take turns at several ways.

@@ -5,7 +5,7 @@ import { describeFailure } from "../check/feedback.js";
 import type { Assessment } from "../check/verifier.js";
 import type { Thread } from "../history/thread.js";
 import { type CheckResult, type Ending, workOf } from "../outcome.js";
-import { type Agenda, type Assignment, labelOf, type Piece, type Target } from "./assignment.js";
+import { type Agenda, type Assignment, frameOf, labelOf, type Piece, type Target } from "./assignment.js";
 import { type Attempt, Attempts } from "./attempts.js";
 import type { ProjectTests } from "./build/project-tests.js";
 import { apply, draftOf } from "./draft.js";
@@ -43,7 +43,7 @@ export class Drafting {
   }
 
   /** `otherwise` has a go if no draft is good enough, and is told how the best one stands. */
-  async run(otherwise: (failure: string) => Promise<Ending>): Promise<Ending> {
+  async run(otherwise?: (failure: string) => Promise<Ending>): Promise<Ending> {
     const { attempts, task } = this;
     const workBefore = workOf(task.run.session.usage);
     let ending: Ending | undefined;
@@ -76,11 +76,11 @@ export class Drafting {
     return !isMending && newFiles.length === 0 && latest.length === FRUITLESS_DRAFTS;
   }
 
-  private async lastResort(otherwise: (failure: string) => Promise<Ending>): Promise<Ending> {
+  private async lastResort(otherwise?: (failure: string) => Promise<Ending>): Promise<Ending> {
     const { attempts, task } = this;
     const drafts = count(attempts.all.length, "draft");
     await this.tests?.write();
-    if (task.run.steps.left > 0) {
+    if (otherwise && task.run.steps.left > 0) {
       this.thread.notice("retry", `None of ${drafts} passed, so the model now gets the tools.`);
       const ending = await otherwise(failureIn(attempts.best)).catch((error: unknown) => {
         attempts.goTo(attempts.best);
@@ -200,7 +200,7 @@ export class Drafting {
         hidesCode,
         draft: isRepair ? repair.code : undefined,
         related: [...agenda.related, ...agenda.newFiles.map(({ path }) => path)],
-        notes: this.tests?.notes() ?? "",
+        notes: frameOf(target)?.isHelper ? "" : (this.tests?.notes() ?? ""),
         room: thread.budget(task.brief).history * 0.9,
       };
       const piece = await draftOf(target, briefing, task, thread, {
@@ -223,7 +223,9 @@ export class Drafting {
   }
 
   private async judge(thread: Thread, pieces: readonly Piece[]): Promise<Assessment> {
-    await this.tests?.write(pieces.length === 1 ? thread.prompt.render(thread.history.messages) : []);
+    const [last, ...earlier] = pieces.toReversed();
+    const isOfProgram = last !== undefined && earlier.every(({ target }) => frameOf(target)?.isHelper);
+    await this.tests?.write(isOfProgram ? thread.prompt.render(thread.history.messages) : []);
     const { verifier } = this.task;
     // Of drafts that are to be compared, only the one that is chosen is proven.
     const assessment = this.tests?.agreement

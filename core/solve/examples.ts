@@ -104,6 +104,19 @@ export async function madeUpCalls(brief: string, thread: Thread): Promise<Exampl
     .map((example) => ({ ...example, made_up: true }));
 }
 
+/** Calls of these functions with their results: the brief's, or else the model's own. `signatures` are no calls. */
+export async function callsFor(
+  brief: string,
+  names: readonly string[],
+  thread: Thread,
+  signatures: readonly string[] = [],
+): Promise<Example[]> {
+  const usable = (examples: Example[]): Example[] =>
+    examples.filter(({ call = "" }) => names.some((name) => call.startsWith(`${name}(`)) && !signatures.includes(call));
+  const inBrief = usable(await examplesIn(brief, "", thread));
+  return inBrief.length > 0 ? inBrief : usable(await madeUpCalls(brief, thread));
+}
+
 export function describeExample({ command, call, gives }: Example): string {
   const use = `\`${command ?? call}\``;
   return gives === undefined ? use : `${use} ${command ? "prints" : "returns"} ${gives}`;

@@ -10,7 +10,7 @@ import type { Thread } from "../history/thread.js";
 import type { CheckResult, Ending } from "../outcome.js";
 import type { Assignment } from "./assignment.js";
 import { draftTest } from "./drafted-test.js";
-import { describeExample, type Example, examplesIn, functionsIn, madeUpCalls } from "./examples.js";
+import { callsFor, describeExample, type Example, examplesIn, functionsIn } from "./examples.js";
 import { type TestFile, testFileFor } from "./test-file.js";
 
 const SNAPSHOT = "the change without its tests";
@@ -113,10 +113,7 @@ async function testsOfCalls(
   const unnamed = functions.filter(({ name }) => !functionsIn(given).includes(name));
   const signatures = unnamed.map(({ name, text }) => `${name}${/\([^()]*\)/.exec(text)?.[0] ?? "(x)"}`);
   const brief = [given, ...signatures].join("\n");
-  const usable = (examples: Example[]): Example[] =>
-    examples.filter(({ call = "" }) => names.some((name) => call.startsWith(`${name}(`)) && !signatures.includes(call));
-  const inBrief = usable(await examplesIn(brief, "", thread));
-  const examples = inBrief.length > 0 ? inBrief : usable(await madeUpCalls(brief, thread));
+  const examples = await callsFor(brief, names, thread, signatures);
   const called = names.filter((name) => examples.some(({ call }) => call?.includes(`${name}(`)));
   const tests = file.testsOf?.(examples);
   return tests ? { path: file.path, code: file.head(called, tests) + tests, examples } : undefined;

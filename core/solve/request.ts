@@ -81,7 +81,7 @@ async function forFile(
   const path = frame?.path ?? target.path;
   const { failure, related, room } = briefing;
   const others = namedFiles(
-    related.filter((each) => each !== target.path),
+    related.filter((each) => each !== target.path && !frame?.ask),
     [],
     workbench,
   );
@@ -96,7 +96,12 @@ async function forFile(
     example:
       frame?.example && asTurns([[`${frame.example.brief}\n\n${afresh}`, fenced(frame.example.code, fenceOf(path))]]),
     begin: `${fence}${fenceOf(path)}\n${frame?.head ?? openingOf(path, brief, briefing)}`,
-    stop: [`\n${fence}`, ...((target.isFromSkill && afterword) || []), ...((frame?.ask && demonstration) || [])],
+    stop: [
+      `\n${fence}`,
+      ...((target.isFromSkill && afterword) || []),
+      ...((frame?.ask && demonstration) || []),
+      ...(frame?.stop ?? []),
+    ],
     maxTokens: FILE_TOKENS,
   };
 }

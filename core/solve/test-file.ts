@@ -10,6 +10,7 @@ const SCRIPT_TEST = /\.(test|spec)\.[cm]?[jt]s$/;
 /** Anything else is a text that lacks its quotes. */
 const LITERAL = /^(-?\d[\d._e]*$|["'[({]|(True|False|None|true|false|null|undefined)$)/;
 const DECIMAL = /^-?\d+\.\d+$/;
+const DROPPED = "The model made this value up, and its drafts disagree.";
 const GO_PACKAGES = ["bytes", "errors", "fmt", "math", "reflect", "slices", "strings", "testing", "time"];
 
 /** Where new tests go, and how they are written so that the project's runner takes them up. */
@@ -25,7 +26,7 @@ export interface TestFile {
   testsOf?(examples: readonly Example[]): string;
 }
 
-/** For the code in a file. Nothing in another language, or if the project has no test file to go by. */
+/** For the code in a file. Nothing, in another language. */
 export async function testFileFor(path: string, feature: string, task: Assignment): Promise<TestFile | undefined> {
   const read = (file: string): string => unlessRefused(() => task.workbench.workspace.read(file)) ?? "";
   if (path.endsWith(".rs")) return inRust(path, feature, read(path));
@@ -35,9 +36,11 @@ export async function testFileFor(path: string, feature: string, task: Assignmen
   const tests = files.filter((file) => pattern?.test(file));
   const model = tests.find((file) => posix.basename(file).includes(stem)) ?? tests[0];
   const like = pattern === PYTHON_TEST ? inPython : inScript;
+  // With no test to go by, the new one lies beside the code, and is a module if that is one.
+  const [beside, isModule] = [path.replace(/\.\w+$/, ".test$&"), /\.m.s$/.test(path) || /^export /m.test(read(path))];
   const file = path.endsWith(".go")
     ? inGo(path, feature, read(path))
-    : model && (await like(path, feature, model, read(model)));
+    : pattern && (await like(path, feature, model ?? beside, model ? read(model) : isModule ? "import" : ""));
   return file && !files.includes(file.path) ? file : undefined;
 }
 
@@ -46,9 +49,10 @@ async function inPython(path: string, feature: string, model: string, text: stri
   const dotted = path.replace(/^src\/|(\/__init__)?\.py$/g, "").replaceAll("/", ".");
   const imports = await importsOf(model, text);
   const module = imports.find(({ module }) => module.split(".").at(-1) === stem)?.module ?? dotted;
-  const testOf = ({ call, gives = "" }: Example, index: number): string => {
+  const testOf = ({ call, gives = "", dropped }: Example, index: number): string => {
+    const skip = dropped ? `    @unittest.skip("${DROPPED}")\n` : "";
     const compare = DECIMAL.test(gives) ? "assertAlmostEqual" : "assertEqual";
-    return `    def test_case_${index + 1}(self):\n        self.${compare}(${call}, ${literal(gives)})\n`;
+    return `${skip}    def test_case_${index + 1}(self):\n        self.${compare}(${call}, ${literal(gives)})\n`;
   };
   return {
     path: posix.join(posix.dirname(model), `test_${stem}_${feature}.py`),
@@ -74,11 +78,11 @@ async function inScript(path: string, feature: string, model: string, text: stri
     const isDefault = names.length === 1 && wordsIn(known?.text.split(/[{=]|\bfrom\b/)[0] ?? "").includes(names.join());
     return load(isDefault ? names.join() : `{ ${names.join(", ")} }`, known?.module ?? relative);
   };
-  const testOf = ({ call, gives = "" }: Example): string => {
+  const testOf = ({ call, gives = "", dropped }: Example): string => {
     const assertion = DECIMAL.test(gives)
       ? `assert.ok(Math.abs((await ${call}) - ${gives}) < 1e-7)`
       : `assert.deepStrictEqual(await ${call}, ${literal(gives)})`;
-    return `it(${JSON.stringify(call)}, async () => {\n  ${assertion};\n});\n`;
+    return `it${dropped ? ".skip" : ""}(${JSON.stringify(call)}, async () => {\n  ${assertion};\n});\n`;
   };
   return {
     path: posix.join(folder, `${posix.parse(path).name}-${feature}${SCRIPT_TEST.exec(model)?.[0]}`),

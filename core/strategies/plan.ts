@@ -10,6 +10,7 @@ import { namedFiles, showFiles } from "../project/attachment.js";
 import type { CodingJob, Strategy } from "../project/job.js";
 import { applyBlocks } from "../solve/blocks.js";
 import { finished, resultOf, stage } from "../stage.js";
+import { Lead } from "./lead.js";
 import { makePlan } from "./planner.js";
 
 /** One or two sentences. */
@@ -17,6 +18,10 @@ const SUMMARY_TOKENS = 60;
 
 /** Plans, does each subtask in a fresh context, then checks the whole and answers. */
 export const plan: Strategy = async (job, run) => {
+  if (job.isLed(run)) {
+    const lead = new Lead(job, run);
+    return lead.work({ build: (intent) => lead.build(intent, job.project.config.max_subtasks) });
+  }
   const { subtasks, summary } = await makePlan(job, run);
   if (!subtasks) return { status: "failed", reason: summary };
   const results = await schedule(subtasks, run, (subtask, needed, ownRun) => execute(job, ownRun, subtask, needed));

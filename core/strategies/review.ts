@@ -11,6 +11,7 @@ import type { CodingJob, Strategy } from "../project/job.js";
 import { choose } from "../solve/choose.js";
 import { finished, resultOf, stage } from "../stage.js";
 import { makePlan } from "./planner.js";
+import { reviewByRules } from "./review-rules.js";
 
 const ROLE =
   "You review a change against its task. Call submit_review with each real fault: a bug, or a part of the task not done. Give no findings if there is none. Ignore style.";
@@ -19,6 +20,7 @@ const NO_FINDINGS = "No findings.";
 
 /** Planner, coder and reviewer. The check, not the reviewer, has the last word. */
 export const review: Strategy = async (job, run) => {
+  if (job.isLed(run)) return reviewByRules(job, run);
   const { subtasks, summary } = await makePlan(job, run);
   if (!subtasks) return { status: "failed", reason: summary };
   const code = (name: string | undefined, note: string): Promise<Stage> =>

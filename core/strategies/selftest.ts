@@ -2,11 +2,16 @@ import { syntaxError } from "../../helpers/code/index.js";
 import { someOf } from "../../helpers/words.js";
 import { newFailures, testsIn } from "../check/comparison.js";
 import { holdsNewTests, type Written, writtenFiles } from "../check/written.js";
+import type { Intent } from "../events.js";
 import type { Run, Thread } from "../history/thread.js";
 import { type Feedback, runLoop } from "../loop.js";
 import type { Ending } from "../outcome.js";
 import type { CodingJob, Strategy } from "../project/job.js";
+import { findTargets } from "../solve/context.js";
+import { FirstTests } from "../solve/first-tests.js";
 import { finished, resultOf, stage } from "../stage.js";
+import { auto } from "./auto.js";
+import { Lead } from "./lead.js";
 
 const MOST_TRIES = 3;
 const ASK =
@@ -20,7 +25,12 @@ export const selftest: Strategy = async (job, run) => {
       kind: "hint",
       message: "The check is already settled, so no tests are written first.",
     });
-    return job.solve(run);
+    return auto(job, run);
+  }
+  if (job.isLed(run)) {
+    // A new project gets its tests first as it is.
+    const lead = new Lead(job, run);
+    return lead.work({ change: (intent) => changeAfterTests(intent, lead) });
   }
   const tests = await stage(run, "tests", "Writing the tests", async () => resultOf(await writeTests(job, run)));
   if (tests.state !== "done") return { status: "failed", reason: tests.summary };
@@ -34,6 +44,23 @@ export const selftest: Strategy = async (job, run) => {
     ? { ...ending, reason: `${ending.reason} The new tests are the model's own.` }
     : ending;
 };
+
+async function changeAfterTests(intent: Intent, lead: Lead): Promise<Ending> {
+  const { assignment, thread } = lead;
+  if (await lead.isMending()) return lead.change(intent);
+  const agenda = await findTargets(assignment, intent, thread);
+  const path = agenda?.turns[0]?.[0]?.path;
+  const tests = path && (await FirstTests.for(path, assignment, thread));
+  if (!agenda || !tests) {
+    thread.notice("hint", "No test can be written first. For that, name the function, as in pad(text, width).");
+    return lead.change(intent);
+  }
+  await tests.write();
+  const check = await assignment.verifier.runTests(thread);
+  const summary = `${tests.describe()}. They ${check?.passed === false ? "fail, as they should" : "do not fail yet"}.`;
+  assignment.run.session.emit({ type: "stage", name: "tests", state: "done", summary });
+  return lead.draft(agenda, check, tests);
+}
 
 function testsOf(job: CodingJob): Written[] {
   return writtenFiles(job.workbench).filter(holdsNewTests);

@@ -6,6 +6,7 @@ import type { Thread } from "../../history/thread.js";
 import type { Agenda, Assignment, Frame } from "../assignment.js";
 import { filesToWrite, mainFileOf } from "./files.js";
 import { frameOf, isSite, layoutFor } from "./frame.js";
+import { planModules } from "./modules.js";
 import { withoutInventions } from "./page.js";
 import { PageTests } from "./page-tests.js";
 import { ProgramTests } from "./program-tests.js";
@@ -17,13 +18,20 @@ export interface Build {
   tests?: ProjectTests;
 }
 
-/** A new project's files, and its tests unless the proof `isSettled` by the user's own check or their wanting none. */
+interface BuildOptions {
+  /** The user has a check of their own, or wants none. */
+  isSettled: boolean;
+  /** How many files a tool may be split into. */
+  mostFiles: number;
+}
+
+/** A new project's files, and its tests. */
 export async function planBuild(
   task: Assignment,
   intent: Intent,
   skill: Skill | undefined,
   thread: Thread,
-  isSettled: boolean,
+  { isSettled, mostFiles }: BuildOptions,
 ): Promise<Build> {
   const main = skill && mainFileOf(skill, intent);
   if (!skill || !main) return { agenda: filesToWrite(intent, skill) };
@@ -46,5 +54,10 @@ export async function planBuild(
   };
   const tests = harness && !isSettled ? new ProgramTests(task, thread, main, harness, used) : undefined;
   await tests?.gather();
-  return { agenda: agendaWith(used && frameOf(used, main, task.brief, tests?.settings())), tests };
+  const frame = used && frameOf(used, main, task.brief, tests?.settings());
+  const modules =
+    frame?.isFunction && mostFiles > 1
+      ? await planModules({ path: main, frame, skill, notes: tests?.notes() ?? "" }, mostFiles, task, thread)
+      : undefined;
+  return { agenda: modules ?? agendaWith(frame), tests };
 }

@@ -6,6 +6,7 @@ import type { ChatMessage } from "../../model/model.js";
 import type { Ending } from "../../outcome.js";
 import type { Assignment } from "../assignment.js";
 import type { Attempt } from "../attempts.js";
+import { dropDisputed, type IsTestOf } from "../disputed.js";
 import { describeExample, type Example, examplesIn, functionsIn, madeUpCalls, splitWords } from "../examples.js";
 import { Agreement, type Outputs, wordsAndNumbersIn } from "./agreement.js";
 import { writeExamples } from "./examples-file.js";
@@ -15,9 +16,6 @@ import type { ProjectTests } from "./project-tests.js";
 import { type Samples, samplesFor } from "./samples.js";
 import { dataFileIn, draftCommands, inputOf, sampleFile, valueCommands, withoutUnits } from "./trial.js";
 import { outputsOf, transcriptOf } from "./trial-run.js";
-
-/** After so many drafts, a made-up example that all of them miss is more likely wrong than they are. */
-const DISPUTING_DRAFTS = 3;
 
 /** The tests of a new program: its examples, which a harness from the skill's starter runs. */
 export class ProgramTests implements ProjectTests {
@@ -76,25 +74,9 @@ export class ProgramTests implements ProjectTests {
     await writeExamples({ program, examples }, files, this.task, this.thread);
   }
 
-  /** Drops each made-up example that fresh drafts agree against. Returns whether it dropped any. */
   dropDisputed(attempts: readonly Attempt[]): boolean {
-    const disputed = this.examples.filter(({ made_up, dropped, gives }, index) => {
-      const results = attempts.flatMap(({ check }) =>
-        (check?.tests ?? []).filter(({ id }) => new RegExp(`example_${index + 1}$`).test(id)),
-      );
-      // A trial may be one to turn down, but never one to crash on.
-      const misses = results.filter(({ status, kind }) => status === "failed" && (gives || kind === "wrong_value"));
-      const haveAgreed = new Set(misses.map(({ message }) => message)).size < misses.length;
-      return (
-        made_up && !dropped && misses.length === results.length && (haveAgreed || misses.length >= DISPUTING_DRAFTS)
-      );
-    });
-    for (const example of disputed) {
-      const message = `The drafts disagree with a test that the model made up, so it is dropped: ${describeExample(example)}`;
-      this.thread.notice("recovery", message);
-      example.dropped = true;
-    }
-    return disputed.length > 0;
+    const isTestOf: IsTestOf = ({ id }, _, index) => id.endsWith(`example_${index + 1}`);
+    return dropDisputed(this.examples, attempts, isTestOf, this.thread);
   }
 
   /** Says what the examples prove. Where they prove nothing, the user gets the program's real output to judge by. */
