@@ -38,8 +38,6 @@ export interface Skill extends ContextFile {
   harness?: string;
   /** Lines to add to the model's code, each under a regular expression that finds a need for it. */
   imports?: Record<string, string>;
-  /** Corrections to the model's code, each under a regular expression that finds the slip. */
-  rewrites?: Record<string, string>;
 }
 
 export interface Context {
@@ -71,7 +69,6 @@ const skillSchema = z.object({
   frames: z.record(z.string(), z.string()),
   harness: z.string(),
   imports: z.record(z.string(), z.string()),
-  rewrites: z.record(z.string(), z.string()),
   needs_network: z.union([z.boolean(), z.stringbool()], { error: "expected true or false" }),
 });
 
@@ -152,7 +149,7 @@ function readSkill(name: string, path: string): Skill {
     keywords = [],
     ...commands
   } = parseGiven(skillSchema, Object.fromEntries(ours), where);
-  for (const key of ["imports", "rewrites"] as const) requirePatterns(Object.keys(commands[key] ?? {}), where(key));
+  requirePatterns(Object.keys(commands.imports ?? {}), where("imports"));
   const folder = dirname(path);
   const starter = join(folder, "starter");
   const hasStarter = /^skill\.md$/i.test(basename(path)) && existsSync(starter);

@@ -1,14 +1,12 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { TokenUsage } from "../../core/model/model.js";
 import { workOf } from "../../core/outcome.js";
 import type { Solver } from "../solver.js";
 
-const TIMINGS = /"timings":(\{[^{}]*\})/;
+const TIMINGS = /"timings":(\{[^{}]*\})/g;
 
 /**
  * Counts an agent's work from llama-server's own figures, by standing between the two. As with Briefsmith, the reply
@@ -27,14 +25,16 @@ export function metered(solver: Solver): Solver {
       const body = method === "POST" ? capped(await text(request), most) : undefined;
       const reply = await fetch(server.origin + url, { method, body, signal: stop });
       response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") ?? "" });
-      for await (const line of createInterface(Readable.from(reply.body ?? []))) {
-        const [, timings = "{}"] = TIMINGS.exec(line) ?? [];
-        const { prompt_n = 0, cache_n = 0, predicted_n = 0 } = JSON.parse(timings) as Record<string, number>;
-        used.prompt_tokens += prompt_n + cache_n;
-        used.cached_tokens += cache_n;
-        used.completion_tokens += predicted_n;
-        if (workOf(used) > workLimit) return spent.abort();
-        response.write(`${line}\n`);
+      const before = { ...used };
+      let unread = "";
+      for await (const piece of reply.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+        // A server may give its figures after each token, and the latest cover the whole reply.
+        const [, timings] = [...(unread + piece).matchAll(TIMINGS)].at(-1) ?? [];
+        unread = (unread + piece).split("\n").at(-1) ?? "";
+        if (timings) Object.assign(used, withTimings(before, timings));
+        if (workOf(used) > workLimit) spent.abort();
+        stop.throwIfAborted();
+        response.write(piece);
       }
       response.end();
     };
@@ -61,4 +61,13 @@ export function metered(solver: Solver): Solver {
 function capped(body: string, most: number): string {
   const { max_tokens = most, max_completion_tokens = most, ...rest } = JSON.parse(body) as Record<string, number>;
   return JSON.stringify({ ...rest, max_tokens: Math.min(most, max_tokens, max_completion_tokens) });
+}
+
+function withTimings(usage: TokenUsage, timings: string): TokenUsage {
+  const { prompt_n = 0, cache_n = 0, predicted_n = 0 } = JSON.parse(timings) as Record<string, number>;
+  return {
+    prompt_tokens: usage.prompt_tokens + prompt_n + cache_n,
+    cached_tokens: usage.cached_tokens + cache_n,
+    completion_tokens: usage.completion_tokens + predicted_n,
+  };
 }

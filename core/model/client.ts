@@ -5,6 +5,7 @@ import type { LLMConfig } from "../config.js";
 import type { Purpose } from "../events.js";
 import { deltaBetween } from "../request-delta.js";
 import { Attempt, type Channel, RamblingError, ThoughtStopped } from "./attempt.js";
+import type { CommentMark } from "./comment-marks.js";
 import type { Family } from "./families/family.js";
 import { familyNamed, samplingOf } from "./families/index.js";
 import {
@@ -36,6 +37,8 @@ export interface ReplyOptions {
   begin?: string;
   /** Strings that end a begun reply, and are left out of it. */
   stop?: readonly string[];
+  /** Comments that a begun reply may not open, where the back end can enforce that. */
+  avoid?: readonly CommentMark[];
   /** Caps the answer. Thinking comes on top. */
   maxTokens?: number;
   /** The reply is one of these, where the back end can enforce that. It never thinks. */
@@ -173,13 +176,14 @@ export class ModelClient {
   }
 
   private requestFor(question: Question, adjusted: Adjustments): ModelRequest {
-    const { thread, purpose, tools, begin, stop, choices, likeliest } = question;
+    const { thread, purpose, tools, begin, stop, avoid = [], choices, likeliest } = question;
     const thinkingTokens = this.thinkingTokens(question, adjusted);
     const room = question.room - estimateTokens(adjusted.notes);
     const answer = choices ? Math.max(...choices.map(estimateTokens)) * 2 + CHOICE_SPARE_TOKENS : question.maxTokens;
     const thought = thinkingTokens || (this.thinking.isUnstoppable ? this.share(question) : 0);
     const usual = choices ? 0 : samplingOf(this.family, thinkingTokens > 0).temperature;
     const canBegin = this.info.can_begin && !choices && (thinkingTokens === 0 || this.info.provider === "embedded");
+    const forbidden = avoid.flatMap((mark) => this.info.comment_tokens?.[mark] ?? []);
     return {
       thread,
       purpose,
@@ -192,6 +196,7 @@ export class ModelClient {
       thinkingTokens,
       temperature: Math.max(question.temperature ?? this.config.temperature ?? usual, adjusted.leastTemperature),
       ...(begin && canBegin && { begin: this.info.joins_indent ? begin.replace(/\n$/, "") : begin, stop }),
+      ...(begin && canBegin && forbidden.length > 0 && { forbidden }),
     };
   }
 

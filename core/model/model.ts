@@ -1,4 +1,5 @@
 import type { ToolSpec } from "../../tools/tool.js";
+import type { CommentTokens } from "./comment-marks.js";
 
 /** A message in the shape of the chat-completions protocol. */
 export interface ChatMessage {
@@ -23,6 +24,8 @@ export interface ModelRequest {
   begin?: string;
   /** Strings that end the reply, and are left out of it. */
   stop?: readonly string[];
+  /** Tokens that the reply may not hold. Given only to a back end that has told its `comment_tokens`. */
+  forbidden?: readonly number[];
   /** The reply has to be one of these, where the back end can enforce that. */
   choices?: readonly string[];
   /** How many of the likeliest first tokens to tell, where the back end can. */
@@ -87,6 +90,7 @@ export interface ModelInfo {
   can_begin?: boolean;
   /** The model's tokens join a line break to the indent after it, so a beginning has to stop short of its last one. */
   joins_indent?: boolean;
+  comment_tokens?: CommentTokens;
   /** False when the model is known not to think. */
   can_think?: boolean;
   /** Known to be hosted, or to have over about 14 billion parameters. */

@@ -46,8 +46,8 @@ export interface Frame {
 
 /** One thing that the model is asked to write. */
 export type Target =
-  /** A whole file, with a skill's `fixes`. If it `isFromSkill`, its ending and tests are provided. */
-  | { kind: "file"; path: string; frame?: Frame; fixes?: Pick<Skill, "imports" | "rewrites">; isFromSkill?: boolean }
+  /** A whole file, with the lines that a skill `imports` where they are needed. If it `isFromSkill`, its ending and tests are provided. */
+  | { kind: "file"; path: string; frame?: Frame; imports?: Skill["imports"]; isFromSkill?: boolean }
   | { kind: "definition"; path: string; name: string; others: Found[] }
   /** Whichever of a file's definitions the model finds that it has to change or add. `shown` are the likeliest. */
   | { kind: "edit"; path: string; shown: string[] };

@@ -6,12 +6,14 @@ import type { ReplyOptions } from "../model/client.js";
 import { type Assignment, frameOf, type Piece, type Target } from "./assignment.js";
 import { documented } from "./build/documented.js";
 import { translationOf } from "./build/sketch.js";
+import { withFixes } from "./fixes.js";
 import { languageOf } from "./languages.js";
-import { type Briefing, isModuleOfFunctions, type Request, requestFor } from "./request.js";
+import { isModuleOfFunctions } from "./opening.js";
+import { type Briefing, type Request, requestFor } from "./request.js";
 
 /** Any hotter, and few drafts of a new program's function even run. */
 const HOTTEST_ENTRY = 0.6;
-const IMPORT = /^(import |<link |from (?!__future__)\S+ import |(const|let|var) .*\brequire\()/;
+export const CUT_OFF = "The reply ran on, and was cut off.";
 
 /** Asks for one target, in a context of its own, after so many `earlier` drafts. */
 export async function draftOf(
@@ -58,7 +60,7 @@ export async function askFor(target: Target, request: Request, thread: Thread, o
   thread.emit({ type: "message", message: { role: "user", content: prompt } });
   const { content, finish } = await thread.next({ ...shape, maxTokens: Math.ceil(maxTokens), isEnough, ...options });
   thread.emit({ type: "message", message: { role: "assistant", content } });
-  if (finish === "length") return { target, code: "", fault: "The reply ran on, and was cut off." };
+  if (finish === "length") return { target, code: "", fault: CUT_OFF };
   const [{ code = "" } = {}] = codeBlocks(content);
   const own = code.replace(request.begin.slice(request.begin.indexOf("\n") + 1), "");
   return own.trim()
@@ -84,25 +86,8 @@ export async function apply(piece: Piece, { workbench, verifier }: Assignment, t
   const error = await syntaxError(path, code);
   if (error || fault) return { ...piece, fault: error ? `Syntax error: ${error}` : fault, isBroken: true };
   for (const [each, text] of Object.entries({ [path]: code, ...others })) {
-    const { ok, output } = await write({ path: each, code: withFixes(text, target), whole: true });
+    const { ok, output } = await write({ path: each, code: withFixes(each, text, target.imports), whole: true });
     if (!ok && each === path) return { ...piece, fault: output };
   }
   return piece;
-}
-
-/** Corrects the slips that a skill knows of, and adds the lines that the code needs: plumbing, and what small models forget. */
-function withFixes(
-  draft: string,
-  { fixes: { imports = {}, rewrites = {} } = {} }: Extract<Target, { kind: "file" }>,
-): string {
-  const code = Object.entries(rewrites).reduce((text, [slip, fix]) => text.replace(new RegExp(slip, "g"), fix), draft);
-  const lines = code.split("\n");
-  const needed = Object.entries(imports).flatMap(([pattern, line]) => {
-    const match = new RegExp(pattern).exec(code);
-    return match && !lines.includes(line) ? line.replaceAll("$1", () => match[1] ?? "") : [];
-  });
-  // They go with the code's own imports, which keeps them under a #! line and a docstring.
-  const first = lines.findIndex((line) => IMPORT.test(line));
-  const top = first < 0 ? Number(code.startsWith("#!")) : first;
-  return lines.toSpliced(top, 0, ...needed).join("\n");
 }

@@ -8,7 +8,7 @@ import { type CheckResult, type Ending, workOf } from "../outcome.js";
 import { type Agenda, type Assignment, frameOf, labelOf, type Piece, type Target } from "./assignment.js";
 import { type Attempt, Attempts } from "./attempts.js";
 import type { ProjectTests } from "./build/project-tests.js";
-import { apply, draftOf } from "./draft.js";
+import { apply, CUT_OFF, draftOf } from "./draft.js";
 import { type Approach, nextApproach, THINKING_DRAFTS } from "./retry.js";
 
 const FAILURE_TOKENS = 160;
@@ -198,6 +198,7 @@ export class Drafting {
       const briefing = {
         failure: isRepair ? failureIn(base) : this.failureFor(target, base),
         hidesCode,
+        wasCutOff: this.attempts.all.filter(({ pieces }) => pieces.some(({ fault }) => fault === CUT_OFF)).length > 1,
         draft: isRepair ? repair.code : undefined,
         related: [...agenda.related, ...agenda.newFiles.map(({ path }) => path)],
         notes: frameOf(target)?.isHelper ? "" : (this.tests?.notes() ?? ""),

@@ -4,12 +4,14 @@ import { clip } from "../../helpers/tokens.js";
 import { shellQuote } from "../../helpers/words.js";
 import type { Thread } from "../history/thread.js";
 import { asTurns } from "../history/turns.js";
+import { callsWrittenIn, literalAt } from "./written-calls.js";
 
 const MOST_EXAMPLES = 6;
 const MOST_MADE_UP = 3;
 const BRIEF_TOKENS = 500;
 const QUOTED = /"[^"\n]+"|“[^”\n]+”|(?<!\w)'[^'\n]+'(?!\w)/g;
 const CALL = /(?<![\w.])([a-z_]\w+)\((?!e?s\))/gi;
+const DEFINED = /(?<=^(?:def|(?:export )?function) )\w+(?=\()/gm;
 /** A word that is one, and no web or email address. */
 const FILE_NAME = /(?<![^\s"'])[\w./-]+\.[a-z]{2,4}(?![^\s"',])/i;
 const SIGNATURE = /(?<![\w.])[a-z]\w+\((?!e?s\))[a-z]\w*(, ?[a-z]\w*)*\)/;
@@ -40,9 +42,10 @@ const CALL_SHOTS = [
   ["Write a function oldest(people) that finds the oldest person", "none"],
 ];
 
-/** The functions that a brief names, written with their brackets. */
+/** The functions that a brief names, written with their brackets. Of those that it defines, only the last is wanted. */
 export function functionsIn(brief: string): string[] {
-  return [...new Set([...brief.matchAll(CALL)].map(([, name]) => name ?? ""))];
+  const defined = brief.match(DEFINED)?.slice(-1);
+  return defined ?? [...new Set([...brief.matchAll(CALL)].map(([, name]) => name ?? ""))];
 }
 
 /** The first function that a brief writes out with its parameters, such as `pad(text, width)`. */
@@ -52,23 +55,29 @@ export function signatureIn(brief: string): string | undefined {
 
 /** The examples that a brief gives. They are the user's word, so one that is not really in it is dropped. */
 export async function examplesIn(brief: string, program: string, thread: Thread): Promise<Example[]> {
-  const written = transcriptsIn(brief);
-  if (written.length > 0) return written.slice(0, MOST_EXAMPLES);
   const functions = functionsIn(brief);
+  const written = [callsWrittenIn(brief, functions), transcriptsIn(brief)].find(({ length }) => length > 0);
+  if (written) return written.slice(0, MOST_EXAMPLES);
   const quote = (text = ""): string => `Text: """${text}"""\nExamples in the text:`;
   const shots = asTurns(
     (functions.length > 0 ? CALL_SHOTS : COMMAND_SHOTS).map(([text, answer = ""]) => [quote(text), answer]),
   );
+  // Left to itself, a small model finds no example among code. What it makes up instead is dropped below.
+  const begin =
+    brief.match(DEFINED) && /\d|["'].*["']/.test(brief.replace(/"""|'''/g, "")) ? `${functions[0]}(` : undefined;
   const reply = await thread.query(
     [{ role: "system", content: COPY }, ...shots, { role: "user", content: quote(clip(brief, BRIEF_TOKENS)) }],
-    { maxTokens: 100, temperature: 0, isEnough: (text) => /\n\n|```/.test(text) },
+    { begin, maxTokens: 100, temperature: 0, isEnough: (text) => /\n\n|```/.test(text) },
   );
   const known = new Set(wordsOf(`${brief} ${program}`));
   const isInBrief = (text: string): boolean => wordsOf(text).every((word) => known.has(word));
   const examples = pairsIn(reply)
     .filter(({ input, gives }) => isInBrief(input) && isInBrief(gives))
     .map(({ input, gives }) => ({ input: asQuotedIn(brief, input), gives: asQuotedIn(brief, gives) }));
-  if (functions.length > 0) return calls(examples, functions).slice(0, MOST_EXAMPLES);
+  if (functions.length > 0)
+    return calls(examples, functions)
+      .filter((example) => !begin || isCopiedFrom(brief, example))
+      .slice(0, MOST_EXAMPLES);
   const file = program.split(" ").at(-1) ?? "";
   const afterFile = (input: string): string => input.split(file).at(-1)?.trim() ?? "";
   return examples
@@ -100,6 +109,7 @@ export async function madeUpCalls(brief: string, thread: Thread): Promise<Exampl
     { begin, stop: ["\n\n"], maxTokens: 100 },
   );
   return calls(pairsIn(reply), functions)
+    .filter(({ gives = "" }) => !/ = |\(\w+ \w+/.test(gives) || literalAt(gives) === gives)
     .slice(0, MOST_MADE_UP)
     .map((example) => ({ ...example, made_up: true }));
 }
@@ -145,6 +155,15 @@ function calls(pairs: readonly { input: string; gives: string }[], functions: re
   return pairs
     .filter(({ input }) => input.endsWith(")") && functions.some((name) => input.startsWith(`${name}(`)))
     .map(({ input, gives }) => ({ call: input, gives }));
+}
+
+/** The values and then the result stand in the brief, in that order and close together. */
+function isCopiedFrom(brief: string, { call = "", gives = "" }: Example): boolean {
+  const values = wordsOf(call.slice(call.indexOf("(")));
+  const pattern = `${values.join("(?: \\S+){0,2} ")}(?: \\S+){0,8} ${wordsOf(gives).join(" ")}`;
+  return (
+    values.length > 0 && literalAt(gives) === gives && new RegExp(` ${pattern} `).test(` ${wordsOf(brief).join(" ")} `)
+  );
 }
 
 /** A model tidies the punctuation of what it copies. So a phrase becomes the nearest with its words that the brief quotes. */

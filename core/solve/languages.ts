@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import type { CommentMark } from "../model/comment-marks.js";
 
 export interface Language {
   name: string;
@@ -6,6 +7,8 @@ export interface Language {
   extensions: string[];
   /** The words that open a code fence, the usual one first. */
   fences: string[];
+  /** A small model spends a third of its tokens on comments, though it is asked for none. */
+  comments?: CommentMark[];
   /** Lines at the left margin that follow a definition only to show it off. */
   demonstration?: string[];
   /** What a model tends to add under a file that is complete, such as tests. */
@@ -14,6 +17,7 @@ export interface Language {
   isDocument?: true;
 }
 
+const SLASHES: CommentMark[] = [" //", " /*"];
 const SCRIPT_DEMONSTRATION = ["\nconsole.log(", "\n// "];
 
 export const LANGUAGES: Language[] = [
@@ -21,6 +25,7 @@ export const LANGUAGES: Language[] = [
     name: "Python",
     extensions: [".py"],
     fences: ["python", "py"],
+    comments: [" #", ' """'],
     demonstration: ["\nprint(", "\n# ", "\nif __name__", "\ndef main("],
     afterword: ["\n\nimport unittest", "\nclass Test", "\ndef test_", "\n# Test", "\n# Unit test"],
   },
@@ -28,6 +33,7 @@ export const LANGUAGES: Language[] = [
     name: "JavaScript",
     extensions: [".js", ".mjs", ".cjs", ".jsx"],
     fences: ["javascript", "js", "jsx"],
+    comments: SLASHES,
     demonstration: SCRIPT_DEMONSTRATION,
     afterword: ["\ndescribe(", "\ntest(", "\n// Test"],
   },
@@ -35,10 +41,11 @@ export const LANGUAGES: Language[] = [
     name: "TypeScript",
     extensions: [".ts", ".mts", ".tsx"],
     fences: ["typescript", "ts", "tsx"],
+    comments: SLASHES,
     demonstration: SCRIPT_DEMONSTRATION,
   },
-  { name: "Go", extensions: [".go"], fences: ["go"] },
-  { name: "Rust", extensions: [".rs"], fences: ["rust", "rs"] },
+  { name: "Go", extensions: [".go"], fences: ["go"], comments: SLASHES },
+  { name: "Rust", extensions: [".rs"], fences: ["rust", "rs"], comments: SLASHES },
   { name: "Java", extensions: [".java"], fences: ["java"] },
   { name: "C++", extensions: [".cpp"], fences: ["cpp", "c++"] },
   { name: "C#", extensions: [".cs"], fences: ["csharp", "c#"] },
@@ -61,6 +68,11 @@ export function languageOf(path: string): Language | undefined {
 
 export function fenceOf(path: string): string {
   return languageOf(path)?.fences[0] ?? "";
+}
+
+/** The comments that a draft is kept from. One in its prompt may have to be copied, or be no comment at all. */
+export function commentsToAvoid(path: string, prompt: string): CommentMark[] {
+  return languageOf(path)?.comments?.filter((mark) => !prompt.includes(mark)) ?? [];
 }
 
 export function isCode(path: string): boolean {

@@ -3,17 +3,17 @@ import { unlessRefused } from "../../helpers/errors.js";
 import { maskKeys } from "../../helpers/keys/mask.js";
 import { fenced } from "../../helpers/markdown.js";
 import { clip, estimateTokens } from "../../helpers/tokens.js";
-import { isTest } from "../check/test-files.js";
 import { commented, underHeading } from "../find/show.js";
 import { type Found, ownName } from "../find/sources.js";
 import type { Message } from "../history/message.js";
 import { asTurns } from "../history/turns.js";
-import { namedFiles, pathsIn, showFiles } from "../project/attachment.js";
+import type { CommentMark } from "../model/comment-marks.js";
+import { namedFiles, showFiles } from "../project/attachment.js";
 import { instructionsFor } from "../project/nested-instructions.js";
-import type { Assignment, Target } from "./assignment.js";
+import { type Assignment, frameOf, type Target } from "./assignment.js";
 import type { Opening } from "./build/documented.js";
-import { signatureIn } from "./examples.js";
-import { fenceOf, languageOf } from "./languages.js";
+import { commentsToAvoid, fenceOf, languageOf } from "./languages.js";
+import { openingOf, stubOf } from "./opening.js";
 
 /** Reading costs a quarter of writing, but a small model also loses its way in a long prompt. */
 const MOST_CODE_TOKENS = 700;
@@ -21,6 +21,8 @@ const MOST_FILE_REST_TOKENS = 300;
 const COMMENT_TOKENS = 100;
 const MOST_RELATED_TOKENS = 500;
 const FILE_TOKENS = 1000;
+/** A longer function has lost its way, and another draft costs less than its end. */
+const FUNCTION_TOKENS = 450;
 const EARLIER_BRIEF_TOKENS = 100;
 /** The extension alone does not keep a small model from `require`. */
 const MODULE_OPENING = "// An ES module: it uses import, and no require.\n\n";
@@ -32,6 +34,7 @@ export interface Request extends Opening {
   /** A like request and its answer, which go before it. */
   example?: Message[];
   stop: string[];
+  avoid?: CommentMark[];
   maxTokens: number;
 }
 
@@ -42,6 +45,8 @@ export interface Briefing {
   hidesCode: boolean;
   /** Code of its own that is to be corrected, in place of what the file holds. */
   draft?: string;
+  /** Earlier drafts have run past their length, so the code may really be long. */
+  wasCutOff: boolean;
   related: readonly string[];
   /** More for it to go by, such as examples. */
   notes: string;
@@ -58,19 +63,28 @@ export async function requestFor(target: Target, given: Briefing, task: Assignme
   const definitions = await outline(path, text);
   const definition = definitions.findLast(({ name }) => target.kind === "definition" && name === target.name);
   const others = target.kind === "definition" ? target.others : [];
-  const { parts, ...rest } = definition
+  const {
+    parts,
+    brief = task.brief,
+    isFunctions,
+    ...rest
+  } = definition
     ? await forDefinition({ path, definition }, others, text, definitions, briefing)
     : target.kind === "file"
       ? await forFile(target, briefing, task)
       : await forEdit(target, text, definitions, briefing, task.brief);
   const earlier = task.earlierBrief && `The project so far: ${clip(task.earlierBrief, EARLIER_BRIEF_TOKENS)}`;
-  return {
-    ...rest,
-    prompt: [instructions, earlier, task.brief, briefing.notes, ...parts].filter(Boolean).join("\n\n"),
-  };
+  const prompt = [instructions, earlier, brief, briefing.notes, ...parts].filter(Boolean).join("\n\n");
+  return { ...rest, prompt, ...(isFunctions && { avoid: commentsToAvoid(frameOf(target)?.path ?? path, prompt) }) };
 }
 
-type Parts = Omit<Request, "prompt"> & { parts: (string | false | undefined)[] };
+interface Parts extends Omit<Request, "prompt"> {
+  parts: (string | false | undefined)[];
+  /** In place of the task's. */
+  brief?: string;
+  /** The program has begun the code, and only bodies are left to write. */
+  isFunctions?: boolean;
+}
 
 async function forFile(
   target: Extract<Target, { kind: "file" }>,
@@ -90,32 +104,26 @@ async function forFile(
   // A Markdown file holds fences of its own.
   const fence = languageOf(path)?.name === "Markdown" ? "````" : "```";
   const afresh = frame?.ask ?? `Write ${others.length > 0 ? "only " : ""}${path}.`;
+  const stub = frame ? undefined : stubOf(path, brief);
+  const opening = frame ? undefined : openingOf(path, brief);
+  const isFunctions = Boolean(frame?.ask ?? opening);
   return {
+    // The reply begins with it, and once is enough to read it.
+    brief: stub && brief.replace(/^ *```[\s\S]*```\s*/m, "").trim(),
+    isFunctions,
     // Shown its own code, a small model copies it with the fault, and a new draft costs no more.
     parts: [...shown, failure && `An earlier try went wrong:\n${failure}`, afresh],
     example:
       frame?.example && asTurns([[`${frame.example.brief}\n\n${afresh}`, fenced(frame.example.code, fenceOf(path))]]),
-    begin: `${fence}${fenceOf(path)}\n${frame?.head ?? openingOf(path, brief, briefing)}`,
+    begin: `${fence}${fenceOf(path)}\n${frame?.head ?? opening ?? (path.endsWith(".mjs") ? MODULE_OPENING : "")}`,
     stop: [
       `\n${fence}`,
       ...((target.isFromSkill && afterword) || []),
-      ...((frame?.ask && demonstration) || []),
+      ...((frame?.ask ?? stub) ? (demonstration ?? []) : []),
       ...(frame?.stop ?? []),
     ],
-    maxTokens: FILE_TOKENS,
+    maxTokens: (opening || frame?.isFunction) && !briefing.wasCutOff ? FUNCTION_TOKENS : FILE_TOKENS,
   };
-}
-
-/** A module starts with the function that the brief lays out. That leaves no room for an import, which a crash may want. */
-function openingOf(path: string, brief: string, { draft }: Briefing): string {
-  if (draft === undefined && isModuleOfFunctions(path, brief)) return `export function ${signatureIn(brief)} {\n`;
-  return path.endsWith(".mjs") ? MODULE_OPENING : "";
-}
-
-/** It is the one module that the brief names, and the brief says what it is to export. */
-export function isModuleOfFunctions(path: string, brief: string): boolean {
-  const modules = pathsIn(brief).filter((each) => each.endsWith(".mjs") && !isTest(each));
-  return modules.join() === path && /\bexport/.test(brief) && signatureIn(brief) !== undefined;
 }
 
 async function forDefinition(
@@ -143,6 +151,7 @@ async function forDefinition(
       `${ask.at(-1)} Give only it, with no docstring or comments.`,
     ],
     begin: `\`\`\`${fenceOf(path)}\n${maskKeys(signature)}`,
+    isFunctions: true,
     stop: ["\n```", ...(languageOf(path)?.demonstration ?? [])],
     maxTokens: 200 + estimateTokens(definition.text) * 2,
   };

@@ -12,6 +12,7 @@ const MAX_HELD_TOKENS = 32;
 
 export interface Limits extends Sampling {
   maxTokens: number;
+  forbidden?: readonly number[];
   likeliest?: number;
 }
 
@@ -91,17 +92,18 @@ export class Decoder {
     if (this.finish) return;
     const { engine, llama, model, sequence } = this.runtime;
     const grammar = gbnf && (await llama.createGrammar({ grammar: gbnf }));
+    const { forbidden, likeliest } = this.sampling;
     const options = {
       temperature: this.sampling.temperature,
       topP: this.sampling.top_p,
       topK: this.sampling.top_k,
       // The engine's default seed changes only once a second.
       seed: Math.floor(Math.random() * 2 ** 31),
+      tokenBias: forbidden && new engine.TokenBias(model.tokenizer).set([...forbidden], "never"),
       yieldEogToken: true,
       grammarEvaluationState: grammar && new engine.LlamaGrammarEvaluationState({ model, grammar }),
     };
     let shown = this.tokens.length;
-    const { likeliest } = this.sampling;
     const [unread, wanted] = [this.tokens.slice(sequence.nextTokenIndex), { probabilities: Boolean(likeliest) }];
     for await (const { token, probabilities } of sequence.evaluateWithMetadata(unread, wanted, options)) {
       this.io.signal.throwIfAborted();

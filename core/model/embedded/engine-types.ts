@@ -1,6 +1,7 @@
 /** The part of node-llama-cpp's API that is used. It is installed on demand, so its own types are not at hand. */
 export interface Engine {
   getLlama(options: object): Promise<Llama>;
+  TokenBias: new (tokenizer: object) => { set(tokens: number[], bias: "never"): object };
   LlamaGrammarEvaluationState: new (options: { model: LlamaModel; grammar: object }) => object;
 }
 
@@ -12,6 +13,7 @@ export interface Llama {
 
 export interface LlamaModel {
   trainContextSize: number;
+  tokenizer: object;
   fileInfo: { metadata: { tokenizer?: { chat_template?: string; ggml?: Vocabulary } } };
   fileInsights: { totalParameters: number };
   tokens: { bos: number | null; bosString: string | null; eosString: string | null; shouldPrependBosToken: boolean };

@@ -1,6 +1,7 @@
 import { ServerError } from "../../../helpers/errors.js";
 import type { ToolSpec } from "../../../tools/tool.js";
 import { joinsIndent } from "../beginning.js";
+import { commentTokens } from "../comment-marks.js";
 import { callingOf, canThink, samplingOf, thoughtTagsOf } from "../families/index.js";
 import {
   type ChatMessage,
@@ -34,6 +35,7 @@ interface EmbeddedBody extends RequestBody {
   tool_choice?: "required";
   begin?: string;
   stop?: readonly string[];
+  forbidden?: readonly number[];
   choices?: readonly string[];
   likeliest?: number;
   max_tokens: number;
@@ -67,6 +69,7 @@ export class EmbeddedModel implements Model {
       native_tools: callingOf(family, { parsesCalls: family?.syntax !== undefined, takesVariables: true }) !== "tags",
       can_begin: true,
       joins_indent: await joinsIndent((text) => runtime.model.tokenize(text, false)),
+      comment_tokens: await commentTokens((text) => runtime.model.tokenize(text, false)),
       can_think: canThink(family, source),
       ...sizeOf(model, runtime.model.fileInsights.totalParameters),
     };
@@ -84,6 +87,7 @@ export class EmbeddedModel implements Model {
       }),
       ...(begin && { begin }),
       ...(stop && { stop }),
+      ...(request.forbidden && { forbidden: request.forbidden }),
       ...(choices && { choices }),
       ...(likeliest && { likeliest }),
       max_tokens: maxTokens,
@@ -93,7 +97,7 @@ export class EmbeddedModel implements Model {
   }
 
   async send(request: RequestBody, io: ModelIO): Promise<Reply> {
-    const { messages, begin, stop, choices, likeliest, temperature, ...body } = request as EmbeddedBody;
+    const { messages, begin, stop, forbidden, choices, likeliest, temperature, ...body } = request as EmbeddedBody;
     const { runtime, prompter } = await this.load(io);
     const { family, source } = prompter;
     const tools = body.tools?.map((tool) => tool.function) ?? [];
@@ -103,7 +107,13 @@ export class EmbeddedModel implements Model {
       );
     }
     const thinkingTokens = canThink(family, source) ? body.thinking_tokens : 0;
-    const limits = { ...samplingOf(family, thinkingTokens > 0), temperature, likeliest, maxTokens: body.max_tokens };
+    const limits = {
+      ...samplingOf(family, thinkingTokens > 0),
+      temperature,
+      forbidden,
+      likeliest,
+      maxTokens: body.max_tokens,
+    };
     const [syntax, thought, mustCall] = [family?.syntax, thoughtTagsOf(family), body.tool_choice === "required"];
 
     return runtime.requests.run(io.signal, async () => {

@@ -77,7 +77,7 @@ export class ChatCompletions {
   }
 
   encode(request: ModelRequest): RequestBody {
-    const { mustCall, begin, stop, choices, likeliest, maxTokens, temperature } = request;
+    const { mustCall, begin, stop, forbidden, choices, likeliest, maxTokens, temperature } = request;
     const { family, areCallsInText = false, isSmall } = this.served;
     const thinkingTokens = this.toolsForbidThinking ? 0 : request.thinkingTokens;
     const thinks = thinkingTokens > 0;
@@ -95,6 +95,7 @@ export class ChatCompletions {
           ...(isSmall && { parallel_tool_calls: false }),
         }),
       ...(stop?.length && { stop }),
+      ...(forbidden && { logit_bias: forbidden.map((token) => [token, false]) }),
       ...(likeliest && !this.refused.has("logprobs") && { logprobs: true, top_logprobs: likeliest }),
       ...(choices ? this.choosing(choices) : areCallsInText && family?.syntax && this.calling(family.syntax, request)),
       ...(begin && this.provider === "vllm" && { continue_final_message: true, add_generation_prompt: false }),

@@ -1,6 +1,7 @@
 import { ServerError, UsageError, unknownName } from "../../../helpers/errors.js";
 import { someOf } from "../../../helpers/words.js";
 import { joinsIndent } from "../beginning.js";
+import { type CommentTokens, commentTokens } from "../comment-marks.js";
 import type { ModelIO } from "../model.js";
 import type { Provider } from "../providers.js";
 import { type Transport, UnreachableError } from "./transport.js";
@@ -14,6 +15,7 @@ export interface Discovery {
   template?: string;
   parsesCalls?: boolean;
   joinsIndent?: boolean;
+  commentTokens?: CommentTokens;
   canThink?: boolean;
   parameters?: number;
   /** How many requests it serves at once. */
@@ -93,9 +95,10 @@ export async function discover(
     const [parsesCalls, parameters] = [caps?.supports_tool_calls, entry?.meta?.n_params];
     const tokenize = async (content: string): Promise<number[] | undefined> =>
       (await route<{ tokens?: number[] }>("/tokenize", { model, content }))?.tokens;
-    const joins = template !== undefined && (await joinsIndent(tokenize));
-    if (window)
-      return { provider: "llama.cpp", model, window, template, joinsIndent: joins, parsesCalls, parameters, slots };
+    const [joins, marks] =
+      template === undefined ? [] : await Promise.all([joinsIndent(tokenize), commentTokens(tokenize)]);
+    const tokens = { joinsIndent: joins ?? false, commentTokens: marks };
+    if (window) return { provider: "llama.cpp", model, window, template, ...tokens, parsesCalls, parameters, slots };
   }
   const [studio, localai, ollama] = await Promise.all([
     mayBe("lmstudio") ? route<StudioModels>("/api/v1/models") : undefined,

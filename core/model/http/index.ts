@@ -67,6 +67,7 @@ export class ServerModel implements Model {
       native_tools: calling !== "tags",
       can_begin: ["llama.cpp", "ollama", "vllm"].includes(provider),
       joins_indent: found.joinsIndent,
+      comment_tokens: found.commentTokens,
       can_think: found.canThink ?? (!template || (family ? canThink(family, template) : /think/i.test(template))),
       ...size,
       slots: found.slots,

@@ -26,7 +26,7 @@ export function filesToWrite(intent: Intent, skill?: Skill, frame?: Frame): Agen
     return {
       kind: "file",
       path,
-      ...(isAlike && { fixes: skill, isFromSkill: !isTest(path), ...(isFramed && { frame }) }),
+      ...(isAlike && { imports: skill?.imports, isFromSkill: !isTest(path), ...(isFramed && { frame }) }),
     };
   });
   return newFiles.length > 0

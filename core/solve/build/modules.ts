@@ -113,7 +113,12 @@ function targetOf(subtask: Subtask, all: readonly Subtask[], main: Main, syntax:
     isHelper: !isMain,
     complete: isMain ? main.frame.complete : async (code) => ({ code: code + syntax.exporting(id) }),
   };
-  const imports = needs.map((name) => [`(?<![.\\w])${name}\\(`, syntax.importing(name, isMain)]);
-  const fixes = { rewrites: main.skill.rewrites, imports: { ...main.skill.imports, ...Object.fromEntries(imports) } };
-  return { kind: "file", path, frame, fixes, isFromSkill: true };
+  const own = needs.map((name) => [`(?<![.\\w])${name}\\(`, syntax.importing(name, isMain)]);
+  return {
+    kind: "file",
+    path,
+    frame,
+    imports: { ...main.skill.imports, ...Object.fromEntries(own) },
+    isFromSkill: true,
+  };
 }

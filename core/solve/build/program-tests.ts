@@ -64,7 +64,8 @@ export class ProgramTests implements ProjectTests {
   notes(): string {
     const { examples, samples, layout } = this;
     const sample = samples.files[samples.paths[0] ?? ""];
-    return notesOn(examples, { entry: layout?.entry, reading: layout && samples.reading, sample });
+    const untold = examples.filter(({ call }) => !call || !this.task.brief.includes(call));
+    return notesOn(untold, { entry: layout?.entry, reading: layout && samples.reading, sample });
   }
 
   async write(draft: readonly ChatMessage[] = []): Promise<void> {

@@ -36,6 +36,12 @@ export async function samplesFor(
   const name = dataFileIn(brief) ?? (input === "rows" ? "sample.csv" : "sample.txt");
   const files = existsSync(join(workbench.workspace.root, name))
     ? {}
-    : { [name]: await sampleFile(name, brief, thread) };
+    : { [name]: asPeopleWrite(name, await sampleFile(name, brief, thread)) };
   return { files, paths: [name], reading: name.endsWith(".csv") ? "rows" : "text" };
+}
+
+/** A made-up text is too tidy to tell drafts apart. Real ones have blank lines, and lines that come twice. */
+function asPeopleWrite(name: string, text: string): string {
+  const [first = "", ...rest] = text.split(/(?<=\n)/);
+  return /\.(txt|md|log)$/.test(name) ? [first, "\n\n", ...rest, first].join("") : text;
 }

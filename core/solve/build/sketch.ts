@@ -1,8 +1,7 @@
 import { syntaxError } from "../../../helpers/code/index.js";
 import { codeBlocks, fenced } from "../../../helpers/markdown.js";
 import type { Thread } from "../../history/thread.js";
-import type { ChatMessage } from "../../model/model.js";
-import { languageOf } from "../languages.js";
+import { commentsToAvoid, languageOf } from "../languages.js";
 import type { Request } from "../request.js";
 import { documented, type Purpose } from "./documented.js";
 
@@ -21,13 +20,13 @@ export async function translationOf(
   thread: Thread,
   temperature: number,
 ): Promise<Request> {
-  const messages: ChatMessage[] = [
-    { role: "system", content: "You are a programmer. Write complete code in plain Python, with no comments." },
-    { role: "user", content: `${request.prompt} Use no imports.` },
-  ];
+  // Only the end differs from the other drafts' prompts, so the server has the rest in its cache.
+  const content = `${request.prompt}\n\nFirst write it in plain Python, with no imports.`;
+  const messages = thread.prompt.render([{ role: "user", content }]);
   const { begin, scaffold = "" } = purpose ? await documented(messages, BEGIN, purpose, thread) : { begin: BEGIN };
-  const stop = ["\n```", ...(languageOf(SKETCH)?.demonstration ?? [])];
-  const reply = await thread.query(messages, { begin, stop, maxTokens: SKETCH_TOKENS, temperature });
+  const avoid = commentsToAvoid(SKETCH, content);
+  const stop = ["\n```", "\nimport ", ...(languageOf(SKETCH)?.demonstration ?? [])];
+  const reply = await thread.query(messages, { begin, stop, avoid, maxTokens: SKETCH_TOKENS, temperature });
   const sketch = codeBlocks(reply)[0]?.code.replace(scaffold, "").trim() ?? "";
   if (!sketch || (await syntaxError(SKETCH, sketch))) return request;
   const shape = request.begin.includes("export ") ? ", and export each function" : ", as one function";

@@ -1,0 +1,36 @@
+import type { Example } from "./examples.js";
+
+const TOKEN = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\d+(?:\.\d+)?(?:e-?\d+)?|\w+|\S/g;
+const PLAIN = /^(["'].+|-?\d[\d.e-]*|True|False|None|true|false|null)$/;
+/** What stands between a call and its result: an arrow or a few words, such as `=>` or "should return". */
+const BETWEEN = /^`?[ \t]*(?:(?:[#=>:→➞⇒]|\/\/|-+>|\p{L}+(?= ))[ \t]*){1,5}`?/u;
+/** After a result comes the end of a line or of a clause, and no more of a sum or a phrase. */
+const AFTER = /^`?[ \t]*($|\n|[.,;](\s|$)|#|\/\/|(and|but|since|because)\b)/;
+const MOST_CHARACTERS = 600;
+
+/** The calls of these functions that a text writes out with their results, as in `pad("ab", 4) => "..ab"`. */
+export function callsWrittenIn(text: string, names: readonly string[]): Example[] {
+  return [...text.matchAll(/(?<![\w.])(\w+)(?=\()/g)].flatMap(({ index, 1: name = "" }) => {
+    const rest = text.slice(index + name.length, index + MOST_CHARACTERS);
+    const values = names.includes(name) ? literalAt(rest) : undefined;
+    const between = values && BETWEEN.exec(rest.slice(values.length))?.[0];
+    if (!values || !between) return [];
+    const tail = rest.slice(values.length + between.length);
+    const gives = literalAt(tail);
+    return gives && AFTER.test(tail.slice(gives.length)) ? { call: name + values, gives } : [];
+  });
+}
+
+/** The value that a text starts with: a plain one, or brackets that hold only values and keys. */
+export function literalAt(text: string): string | undefined {
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    const end = index + token.length;
+    if ("([{".includes(token)) depth++;
+    else if (")]}".includes(token)) depth--;
+    else if (!PLAIN.test(token) && !(depth > 0 && (",:=".includes(token) || /^\s*[:=]/.test(text.slice(end)))))
+      return undefined;
+    if (depth <= 0) return depth === 0 ? text.slice(0, end) : undefined;
+  }
+  return undefined;
+}
