@@ -11,9 +11,20 @@ import { type Attempt, briefsmith, type Solution, type Solver } from "../solver.
 import { peersFolder, pi } from "./agents.js";
 import { metered } from "./meter.js";
 
+/** More files than this are a repository, which no window of the race holds. */
+const MOST_HANDED = 6;
+
+function handed({ task }: Attempt): [path: string, text: string][] {
+  const all = Object.entries(task.files ?? {});
+  return all.length > MOST_HANDED ? all.filter(([path]) => pathsIn(task.prompt).includes(path)) : all;
+}
+
 /** The files that the prompt asks for or to change. Aider and the bare model are handed these, having no tools to look. */
-function targets({ task }: Attempt): string[] {
-  const own = Object.keys(task.files ?? {}).filter((path) => !task.protect?.includes(path) && path !== "package.json");
+function targets(attempt: Attempt): string[] {
+  const { task } = attempt;
+  const own = handed(attempt)
+    .map(([path]) => path)
+    .filter((path) => !task.protect?.includes(path) && path !== "package.json");
   const named = pathsIn(task.prompt).filter(
     (path) => /\.(mjs|js|py|html|css)$/.test(path) && !task.protect?.includes(path) && !/^node\./i.test(path),
   );
@@ -60,7 +71,7 @@ const aider: Solver = (attempt) => {
       /\s+/,
     );
   const tests = task.check ? ["--test-cmd", task.check, "--auto-test"] : [];
-  const reading = (task.protect ?? []).filter((path) => task.files?.[path]).flatMap((path) => ["--read", path]);
+  const reading = handed(attempt).flatMap(([path]) => (task.protect?.includes(path) ? ["--read", path] : []));
   const words = [
     join(peersFolder(), "aider/bin/aider"),
     ...options,
@@ -80,7 +91,7 @@ const aider: Solver = (attempt) => {
 /** One request with the prompt and the files. The reply's code blocks become the target files, in order. */
 const bare: Solver = async (attempt) => {
   const { task, config, signal } = attempt;
-  const files = Object.entries(task.files ?? {}).map(([path, text]) => `${path}:\n\`\`\`\n${text}\`\`\``);
+  const files = handed(attempt).map(([path, text]) => `${path}:\n\`\`\`\n${text}\`\`\``);
   const content = [
     ...files,
     task.prompt,

@@ -5,7 +5,8 @@ const IMPORT = /^(import |<link |from (?!__future__)\S+ import |(const|let|var) 
 const REASSIGNED_CONSTANT = /\bconst(?= (\w+) =.*(?<![.\w]|const |let )\1 *([-+*/%]?=(?![=>])|\+\+|--))/gs;
 const COMMON_JS_EXPORT = /^module\.exports\b.*[^{\s]\n?/gm;
 
-const PYTHON_MODULES = "sys os re csv json math hashlib random itertools functools collections heapq".split(" ");
+const PYTHON_MODULES = `sys os re csv json math hashlib random itertools functools collections heapq statistics textwrap
+  calendar base64 ipaddress secrets`.split(/\s+/);
 const PYTHON_NAMES = {
   datetime: { date: "\\.today\\(", timedelta: "\\(", datetime: "\\.(strptime|now)\\(" },
   fractions: { Fraction: "\\(" },

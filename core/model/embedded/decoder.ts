@@ -52,7 +52,8 @@ export class Decoder {
 
   /** Evaluates the part of the prompt that the cache does not hold. Its first `shared` tokens outlast the conversation. */
   async readPrompt(shared: number): Promise<void> {
-    const { sequence } = this.runtime;
+    const { sequence, prompts } = this.runtime;
+    if (!sequence.needsCheckpoints) await prompts.prepare(sequence, this.prompt);
     const before = sequence.tokenMeter.usedInputTokens;
     await sequence.adaptStateToTokens(this.prompt.slice(0, -1), false);
     // A hybrid model such as Qwen 3.5 cannot rewind: it returns to a checkpoint and reads on from there.
@@ -104,6 +105,7 @@ export class Decoder {
       grammarEvaluationState: grammar && new engine.LlamaGrammarEvaluationState({ model, grammar }),
     };
     let shown = this.tokens.length;
+    sequence.tokenPredictor?.updateInputTokens(this.tokens);
     const [unread, wanted] = [this.tokens.slice(sequence.nextTokenIndex), { probabilities: Boolean(likeliest) }];
     for await (const { token, probabilities } of sequence.evaluateWithMetadata(unread, wanted, options)) {
       this.io.signal.throwIfAborted();

@@ -8,7 +8,7 @@ import type { ModelIO } from "../model.js";
 import { failAs, unusable } from "./failure.js";
 import { abandoned, partialPath } from "./partial.js";
 
-const VERSION = "3.21.1";
+export const VERSION = "3.21.1";
 const ENTRY = join("node_modules", "node-llama-cpp", "dist", "index.js");
 const NPM_ARGUMENTS = [
   ...["install", "--prefix=.", "--omit=optional", "--ignore-scripts", "--no-audit", "--no-fund"],

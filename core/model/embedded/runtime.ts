@@ -1,12 +1,13 @@
 import { availableParallelism } from "node:os";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Queue } from "../../../helpers/queue.js";
 import type { ModelIO } from "../model.js";
 import { findDefaultModel } from "./default-model.js";
 import type { Engine, Llama, LlamaModel, Sequence } from "./engine-types.js";
 import { failAs } from "./failure.js";
-import { chooseBuild, ensureEngine } from "./install.js";
+import { chooseBuild, ensureEngine, VERSION } from "./install.js";
+import { PromptStore } from "./prompt-store.js";
 import { findModel } from "./source.js";
 
 /** A model in memory. Every agent in the process that names it shares it, and takes turns through `requests`. */
@@ -15,6 +16,7 @@ interface Loaded {
   llama: Llama;
   model: LlamaModel;
   requests: Queue;
+  prompts: PromptStore;
   sequences: Map<number, Sequence>;
 }
 
@@ -27,6 +29,9 @@ export interface Runtime extends Omit<Loaded, "sequences"> {
 
 /** Each holds a hybrid model's whole recurrent state, which runs to tens of megabytes. */
 const MAX_CHECKPOINTS = 4;
+
+/** When the latest tokens also stand in the prompt, those that follow there are tried at once. Four cost little more than one. */
+const GUESSING = { patternLength: { min: 3 }, predictionLength: { min: 3, max: 3 } };
 
 const loading = new Queue();
 const models = new Map<string, Loaded>();
@@ -48,7 +53,8 @@ export function openRuntime(options: { model?: string; window: number; home: str
       io.emit({ type: "progress", label: `Loading ${basename(path)}` });
       const gpuLayers = { fitContext: { contextSize: options.window } };
       const model = await started.llama.loadModel({ modelPath: path, loadSignal: io.signal, gpuLayers }).catch(failed);
-      loaded = { ...started, model, requests: new Queue(), sequences: new Map() };
+      const prompts = new PromptStore(join(options.home, "prompts"), path, VERSION);
+      loaded = { ...started, model, prompts, requests: new Queue(), sequences: new Map() };
       models.set(path, loaded);
     }
     const window = Math.min(options.window, loaded.model.trainContextSize);
@@ -75,9 +81,18 @@ async function startEngine(home: string, io: ModelIO): Promise<{ engine: Engine;
   return { engine, llama };
 }
 
-async function createSequence({ llama, model }: Loaded, window: number): Promise<Sequence> {
+async function createSequence({ engine, llama, model }: Loaded, window: number): Promise<Sequence> {
   // The engine's default is at least four threads, and threads without a core each slow it badly.
   const threads = Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
-  const context = await model.createContext({ contextSize: window, threads });
-  return context.getSequence({ checkpoints: { max: MAX_CHECKPOINTS } });
+  // On a processor, flash attention is the slower kind.
+  const context = await model.createContext({
+    contextSize: window,
+    threads,
+    ...(!llama.gpu && { flashAttention: false }),
+  });
+  // A wrong guess has to be taken back, which is slow for a model that can only return to a checkpoint.
+  const { isHybrid, isRecurrent, swaSize } = model.fileInsights;
+  const tokenPredictor =
+    isHybrid || isRecurrent || swaSize ? undefined : new engine.InputLookupTokenPredictor(GUESSING);
+  return context.getSequence({ checkpoints: { max: MAX_CHECKPOINTS }, tokenPredictor });
 }

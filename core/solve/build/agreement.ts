@@ -5,7 +5,13 @@ const MOST_OPINIONS = 5;
 /** What a draft printed for each of the same commands. Undefined stands for a command that failed. */
 export type Outputs = (string | undefined)[];
 
-interface Opinion {
+export interface Probed {
+  outputs: Outputs;
+  /** So many of the first commands have to work. A draft may turn the others down. */
+  needed: number;
+}
+
+interface Opinion extends Pick<Probed, "needed"> {
   attempt: Attempt;
   /** Of each output, the words and numbers that count. */
   gists: (string[] | undefined)[];
@@ -21,19 +27,23 @@ export class Agreement {
 
   /** `probe` runs the draft that the workspace holds. It gives nothing if the output differs from run to run. */
   constructor(
-    private readonly probe: () => Promise<Outputs | undefined>,
+    private readonly probe: () => Promise<Probed | undefined>,
     /** Tells the words of an output that are a draft's own labels, and so no part of the answer. */
     private readonly labelsOf: (attempt: Attempt) => (word: string) => boolean,
+    /** With no example to pass, two drafts agree too easily, and it takes three. */
+    private readonly hasExample: boolean,
   ) {}
 
   async add(attempt: Attempt): Promise<void> {
-    const outputs = await this.probe();
-    this.isChance ||= outputs === undefined;
+    const probed = await this.probe();
+    this.isChance ||= probed === undefined;
+    const { outputs = [], needed = 0 } = probed ?? {};
     const isLabel = this.labelsOf(attempt);
     const gistOf = (output: string): string[] => wordsAndNumbersIn(output).filter((word) => !isLabel(word));
     this.opinions.push({
       attempt,
-      gists: (outputs ?? []).map((each) => (each === undefined ? undefined : gistOf(each))),
+      needed,
+      gists: outputs.map((each) => (each === undefined ? undefined : gistOf(each))),
     });
   }
 
@@ -47,12 +57,12 @@ export class Agreement {
   }
 
   isSettled(): boolean {
-    return this.isChance || this.agreeing().length > 0 || this.opinions.length >= MOST_OPINIONS;
+    return this.isChance || this.agreeing(this.hasExample ? 2 : 3).length > 0 || this.opinions.length >= MOST_OPINIONS;
   }
 
   /** Several drafts have passed, and no two print the same. */
   isDivided(): boolean {
-    return !this.isChance && this.opinions.length > 1 && this.agreeing().length === 0;
+    return !this.isChance && this.opinions.length > 1 && this.agreeing(2).length === 0;
   }
 
   /** The draft that fails least and is most like the others. Of equals, the earliest. */
@@ -60,23 +70,24 @@ export class Agreement {
     const { opinions } = this;
     const support = (opinion: Opinion): number =>
       opinions.reduce((sum, other) => sum + likeness(opinion, other), 0) / opinions.length;
-    const [agreed] = this.agreeing();
+    const [agreed] = [...this.agreeing(3), ...this.agreeing(2)];
     const [chosen] = agreed ? [agreed] : opinions.toSorted((a, b) => support(b) - support(a));
     const why = agreed ? "another draft prints the same." : `it is the most typical of ${opinions.length} drafts.`;
     return chosen && { attempt: chosen.attempt, why: opinions.length > 1 ? why : "" };
   }
 
-  private agreeing(): Opinion[] {
+  /** Those of which there are so many alike. */
+  private agreeing(many: number): Opinion[] {
     const { opinions } = this;
-    return opinions.filter((one, index) => opinions.slice(index + 1).some((other) => likeness(one, other) === 1));
+    return opinions.filter((one) => opinions.filter((other) => likeness(one, other) === 1).length >= many);
   }
 }
 
-/** From 0 to 1. A command that failed is like nothing, itself included. */
+/** From 0 to 1. A needed command that failed is like nothing, itself included. */
 function likeness(one: Opinion, other: Opinion): number {
-  const shares = one.gists.map((gist, index) => {
+  const shares = one.gists.flatMap((gist, index) => {
     const [mine, theirs] = [gist && pairsIn(gist), other.gists[index] && pairsIn(other.gists[index])];
-    if (!mine || !theirs) return 0;
+    if (!mine || !theirs) return index < one.needed ? 0 : [];
     return mine.filter((pair) => theirs.includes(pair)).length / Math.max(mine.length, theirs.length);
   });
   return shares.reduce((sum, share) => sum + share, 0) / (shares.length || 1);

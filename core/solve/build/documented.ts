@@ -32,7 +32,9 @@ export async function documented(
   if (!thread.run.client.info.can_begin) return { begin };
   const isPython = begin.startsWith("```python");
   const opener = isPython ? ":\n" : "{\n";
-  const reply = await thread.replyTo(messages, { begin, stop: [opener], maxTokens: SIGNATURE_TOKENS, temperature: 0 });
+  // An import that it writes first sets a small model's course, so here it gets none.
+  const start = isPython && begin.endsWith("\n") ? `${begin}def` : begin;
+  const reply = await thread.replyTo(messages, { begin: start, stop: [opener], maxTokens: SIGNATURE_TOKENS, temperature: 0 });
   const [, before = "", signature, name] = /^(.*\n)((?:def|function) (\w+)\([^\n]*)$/s.exec(reply.content) ?? [];
   if (!signature || reply.finish === "length") return { begin };
   const purpose = clip(brief, BRIEF_TOKENS)

@@ -8,13 +8,13 @@ import type { Assignment } from "../assignment.js";
 import type { Attempt } from "../attempts.js";
 import { dropDisputed, type IsTestOf } from "../disputed.js";
 import { describeExample, type Example, examplesIn, functionsIn, madeUpCalls, splitWords } from "../examples.js";
-import { Agreement, type Outputs, wordsAndNumbersIn } from "./agreement.js";
+import { Agreement, type Probed, wordsAndNumbersIn } from "./agreement.js";
 import { writeExamples } from "./examples-file.js";
 import { type EntrySettings, type Layout, placesIn, separatorIn } from "./frame.js";
 import { notesOn } from "./notes.js";
 import type { ProjectTests } from "./project-tests.js";
 import { type Samples, samplesFor } from "./samples.js";
-import { dataFileIn, draftCommands, inputOf, sampleFile, valueCommands, withoutUnits } from "./trial.js";
+import { dataFileIn, draftCommands, inputOf, nearbyCommands, sampleFile, valueCommands, withoutUnits } from "./trial.js";
 import { outputsOf, transcriptOf } from "./trial-run.js";
 
 /** The tests of a new program: its examples, which a harness from the skill's starter runs. */
@@ -45,7 +45,7 @@ export class ProgramTests implements ProjectTests {
     if (layout && !layout.entry) return this.tryWith([command]);
     const given = await examplesIn(brief, command, thread);
     this.examples = given.filter((each) => each.command === undefined || this.mayRun(each.command));
-    if (layout?.entry === "function") this.agreement = new Agreement(this.probe, this.labelsOf);
+    if (layout?.entry === "function") this.agreement = new Agreement(this.probe, this.labelsOf, this.examples.length > 0);
     if (this.examples.length > 0) {
       if (layout?.entry === "function") await this.makeUpProbes();
     } else if (functionsIn(brief).length > 0) this.examples = await madeUpCalls(brief, thread);
@@ -162,10 +162,11 @@ export class ProgramTests implements ProjectTests {
     return this.examples.flatMap(({ command, dropped }) => (command && !dropped ? [command] : []));
   }
 
-  private readonly probe = async (): Promise<Outputs | undefined> => {
+  private readonly probe = async (): Promise<Probed | undefined> => {
     const commands = [...this.commands(), ...this.probes];
-    const [again, ...outputs] = await outputsOf([commands[0] ?? this.command, ...commands], this.task);
-    return again === outputs[0] ? outputs : undefined;
+    const first = commands[0] ?? this.command;
+    const [again, ...outputs] = await outputsOf([first, ...commands, ...nearbyCommands(first)], this.task);
+    return again === outputs[0] ? { outputs, needed: commands.length } : undefined;
   };
 
   /** An example settles the form of the output. With none, a word that comes from the code is the draft's own choice. */

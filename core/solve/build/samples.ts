@@ -43,5 +43,6 @@ export async function samplesFor(
 /** A made-up text is too tidy to tell drafts apart. Real ones have blank lines, and lines that come twice. */
 function asPeopleWrite(name: string, text: string): string {
   const [first = "", ...rest] = text.split(/(?<=\n)/);
+  if (name.endsWith(".csv")) return text + (rest[0] ?? "");
   return /\.(txt|md|log)$/.test(name) ? [first, "\n\n", ...rest, first].join("") : text;
 }

@@ -13,6 +13,7 @@ import type { Reading } from "./frame.js";
 
 const MOST_COMMANDS = 6;
 const MOST_VALUES = 4;
+const MOST_NEARBY = 6;
 const LEAST_TRIES = 3;
 const BRIEF_TOKENS = 300;
 const REPLY_TOKENS = 130;
@@ -61,6 +62,18 @@ export async function valueCommands(
   const most = Math.max(MOST_VALUES, known.length + 2);
   const commands = await commandsAfter(thread, [...shots, about(brief, ask)], program, most, begin);
   return commands.filter((command) => command !== program && !/ --?[a-z]/i.test(command) && !known.includes(command));
+}
+
+/** The command with one of its numbers changed at a time. That costs no tokens, but may leave what the program is for. */
+export function nearbyCommands(command: string): string[] {
+  const words = splitWords(command);
+  const others = (value: number): number[] => [value * 3, value + 1, 1, value * 2, value - 1, Math.round(value / 2)];
+  const variants = words.map((word, at) =>
+    /^\d{1,6}$/.test(word) ? others(Number(word)).map((other) => words.with(at, String(other))) : [],
+  );
+  const inTurn = others(0).flatMap((_, round) => variants.flatMap((each) => each.slice(round, round + 1)));
+  const commands = new Set(inTurn.map((each) => each.map(shellQuote).join(" ")));
+  return [...commands].filter((each) => each !== command).slice(0, MOST_NEARBY);
 }
 
 /** Takes out of a command the words that follow a figure in `all` that try the program, as "km" does. They are no values. */

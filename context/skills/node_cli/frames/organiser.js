@@ -1,14 +1,14 @@
 {{example}}
-A tool for our library: add a book, note that one was lent, remove one, add a review of a title, fine a reader, and list the books with the date each was lent. It must remember them between runs.
+A tool for our library: add a book with its author, note that one was lent, remove one, give a title 1 to 3 stars, fine a reader, and list the books with the date each was lent. It must remember them between runs.
 {{answer}}
-// Commands: add, lend, remove, review, fine, list
+// Commands: add, lend, remove, rate, fine, list
 class Library {
   books = [];
-  reviews = {};
+  stars = {};
   fines = {};
 
-  add(title) {
-    this.books.push({ title, lent: null });
+  add(title, author) {
+    this.books.push({ title, author, lent: null });
   }
 
   lend(number) {
@@ -19,8 +19,9 @@ class Library {
     this.books.splice(number - 1, 1);
   }
 
-  review(title, text) {
-    this.reviews[title] = [...(this.reviews[title] ?? []), text];
+  rate(title, stars) {
+    if (!(stars >= 1 && stars <= 3)) throw new Error("Give 1 to 3 stars.");
+    this.stars[title] = [...(this.stars[title] ?? []), stars];
   }
 
   fine(name, amount) {
@@ -28,7 +29,7 @@ class Library {
   }
 
   list() {
-    return this.books.map((book, index) => `${index + 1}. ${book.title}${book.lent ? ` - lent ${book.lent}` : ""}`);
+    return this.books.map((book, index) => `${index + 1}. ${book.title} by ${book.author}${book.lent ? ` - lent ${book.lent}` : ""}`);
   }
 }
 {{ask}}

@@ -1,15 +1,15 @@
 {{example}}
-A tool for our library: add a book, note that one was lent, remove one, add a review of a title, fine a reader, and list the books with the date each was lent. It must remember them between runs.
+A tool for our library: add a book with its author, note that one was lent, remove one, give a title 1 to 3 stars, fine a reader, and list the books with the date each was lent. It must remember them between runs.
 {{answer}}
-# Commands: add, lend, remove, review, fine, list
+# Commands: add, lend, remove, rate, fine, list
 class Library:
     def __init__(self):
         self.books = []
-        self.reviews = {}
+        self.stars = {}
         self.fines = {}
 
-    def add(self, title):
-        self.books.append({"title": title, "lent": None})
+    def add(self, title, author):
+        self.books.append({"title": title, "author": author, "lent": None})
 
     def lend(self, number):
         self.books[number - 1]["lent"] = str(date.today())
@@ -17,14 +17,16 @@ class Library:
     def remove(self, number):
         del self.books[number - 1]
 
-    def review(self, title, text):
-        self.reviews.setdefault(title, []).append(text)
+    def rate(self, title, stars):
+        if not 1 <= stars <= 3:
+            raise ValueError("Give 1 to 3 stars.")
+        self.stars.setdefault(title, []).append(stars)
 
     def fine(self, name, amount):
         self.fines[name] = self.fines.get(name, 0) + amount
 
     def list(self):
-        return [f"{n}. {b['title']}{' - lent ' + b['lent'] if b['lent'] else ''}" for n, b in enumerate(self.books, 1)]
+        return [f"{n}. {b['title']} by {b['author']}{' - lent ' + b['lent'] if b['lent'] else ''}" for n, b in enumerate(self.books, 1)]
 {{ask}}
 Write only a class, with a method for each command that is asked for. Its data is saved for it, so it uses no files.
 {{reply}}

@@ -31,12 +31,29 @@ export function problemInUse(html, readScript, examples) {
     if (slip && !textOf(parse(html).root).includes(slip)) return `the page shows ${slip} when it is used`;
     if (visit.buttons().length + visit.fields().length > 0 && !visit.hasChanged && first.join() === second.join())
       return "nothing on the page changes when its controls are used";
+    const useless = html.includes("showClass(") && uselessForm(start);
+    if (useless) return `the button "${useless}" changes nothing, though 1 was added first and then typed for it`;
   } catch (error) {
     if (!visit.browser.isLacking) {
       const cause = /\bnull\b/.test(error?.message) && visit.browser.notFound;
       return `the script fails${visit.doing}: ${cause ? `the page has no element ${cause}` : (error?.message ?? error)}`;
     }
   }
+}
+
+/** The label of a form that has no effect, after the first form has taken two entries, with or without those between. */
+function uselessForm(start) {
+  const textAfter = (indexes) => {
+    const visit = start();
+    for (const [index, value] of [[0, "1"], [0, "2"], ...indexes.map((index) => [index, "1"])]) visit.send(index, value);
+    return textOf(visit.root);
+  };
+  const forms = start().forms();
+  const useless = forms.find((_, index) => {
+    const between = [...forms.keys()].slice(1, index);
+    return index > 0 && [[], ...between.map((other) => [other])].every((first) => textAfter(first) === textAfter([...first, index]));
+  });
+  return useless && labelOf(elementsIn(useless).find(({ name }) => name === "button"));
 }
 
 /** Its words, marks and numbers, so that spacing does not count and 4.50 is 4.5. */
@@ -72,6 +89,18 @@ class Visit {
 
   buttons() {
     return elementsIn(this.root).filter(({ name, attributes }) => name === "button" || (name === "input" && /^(button|submit)$/.test(attributes.type)));
+  }
+
+  /** Those that have fields. */
+  forms() {
+    return [...new Set(this.fields().map(formOf))].filter(Boolean);
+  }
+
+  send(index, value) {
+    const form = this.forms()[index];
+    this.doing = ` when ${value} is typed and sent`;
+    for (const field of this.fields().filter((each) => formOf(each) === form)) field.attributes.value = value;
+    this.browser.fire(form, "submit");
   }
 
   fillings(round) {
