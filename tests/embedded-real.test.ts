@@ -65,6 +65,29 @@ describe.runIf(gguf)("a real model", { timeout: 600_000 }, () => {
     expect(other.usage?.cached_tokens).toBeGreaterThan(prompt_tokens - 15);
   });
 
+  it("finds a prompt again after another has taken its place, and answers it alike", async () => {
+    const request = { messages: user(`${"well ".repeat(150)}name a colour.`), maxTokens: 8 };
+    const first = await ask(request);
+    await ask({ messages: user("Say hello."), maxTokens: 1 });
+    const again = await ask(request);
+    expect(again.usage.prompt_tokens - again.usage.cached_tokens).toBeLessThan(5);
+    expect(again.content).toBe(first.content);
+  });
+
+  it("copies a text exactly while it guesses ahead", async () => {
+    const line = "totals[customer] = totals.get(customer, 0) + amount\n";
+    const begin = line.repeat(3).trimEnd();
+    const { content } = await ask({ messages: user(line.repeat(6)), begin, maxTokens: 30 });
+    expect(content.startsWith(line.repeat(4).trimEnd())).toBe(true);
+  });
+
+  it("writes no token that is forbidden", async () => {
+    const { comment_tokens } = await model.open(quiet);
+    const request = { messages: user("Go on."), begin: "a = 1 # one\nb = 2 # two\nc = 3", maxTokens: 1 };
+    expect((await ask(request)).content).toMatch(/3 #$/);
+    expect((await ask({ ...request, forbidden: [comment_tokens[" #"]] })).content).not.toMatch(/3 #$/);
+  });
+
   it("writes another draft each time when it is hot", async () => {
     const request = { messages: user("Tell a story."), maxTokens: 16, temperature: 1.5 };
     const drafts = [await ask(request), await ask(request), await ask(request)];

@@ -2,27 +2,23 @@ import { describe, expect, test } from "vitest";
 import { attempts, expectReplays, prompts, setUpSmall } from "./support/drafts.js";
 
 const PRICE = "A tool that prices a parcel: 2 for each kilo, and 5 more abroad. 3 and 1 gives 11";
-const PLAN = [
-  "by_weight(kilos) returns 2 for each kilo",
-  "by_place(abroad) returns 5 if abroad",
-  "price(kilos, abroad) returns by_weight plus by_place",
-].join("\n");
+const PLAN = " 2 for each kilo => by_weight(kilos)\n2. 5 more abroad => by_place(abroad)";
 const NO_PROBES = "";
 
 describe("plan", () => {
   test.each([
     [
       "python",
-      ["    return kilos * 2", "    return 5 if abroad else 0", "    return by_weight(kilos) + by_place(abroad)"],
+      ["    return kilos * 2", "    return 5 if abroad else 0", " price(kilos, abroad):\n    return by_weight(kilos) + by_place(abroad)"],
       ["parts/by_weight.py", "parts/by_place.py"],
     ],
     [
       "node_cli",
-      ["  return kilos * 2;\n}", "  return abroad ? 5 : 0;\n}", "  return by_weight(kilos) + by_place(abroad);\n}"],
+      ["  return kilos * 2;\n}", "  return abroad ? 5 : 0;\n}", " price(kilos, abroad) {\n  return by_weight(kilos) + by_place(abroad);\n}"],
       ["parts/by_weight.cjs", "parts/by_place.cjs"],
     ],
   ])("under %s, each function gets a file and a context, and the program joins them", async (skill, bodies, parts) => {
-    const lab = await setUpSmall(["3 1 => 11", NO_PROBES, PLAN, ...bodies, ...bodies], {
+    const lab = await setUpSmall(["3 1 => 11", NO_PROBES, PLAN, ...bodies, bodies[2]], {
       strategy: "plan",
       skills: [skill],
     });
@@ -50,24 +46,25 @@ describe("review", () => {
   };
   const settings = { strategy: "review", files, check: "python3 -m unittest", review_rounds: 1 };
   const brief = "Fix half in half.py. It must refuse a negative number.";
-  const knows = "def half(n):\n    return n / 2\n";
+  const halved = "    return n / 2";
+  const knows = files["half.py"];
 
   test("a sentence of the brief that the code does not keep goes back to the model", async () => {
     const mended = "def half(n):\n    if n < 0:\n        raise ValueError(n)\n    return n / 2";
-    const lab = await setUpSmall([mended], { ...settings, knows, choice: /No, the code/ });
+    const lab = await setUpSmall([halved, mended], { ...settings, knows, choice: /No, the code/ });
     expect(await lab.build(brief)).toMatchObject({ status: "verified" });
     expect(prompts(lab).at(-1)).toMatch(/does not yet do this:.*It must refuse a negative number\./s);
     expect(lab.read("half.py")).toContain("raise ValueError");
   });
 
   test("a correction that breaks the check is not kept", async () => {
-    const lab = await setUpSmall(["def half(n):\n    raise ValueError(n)"], {
+    const lab = await setUpSmall([halved, "def half(n):\n    raise ValueError(n)"], {
       ...settings,
       knows,
       choice: /No, the code/,
     });
     expect(await lab.build(brief)).toMatchObject({ status: "verified" });
-    expect(lab.read("half.py")).toBe(knows);
+    expect(lab.read("half.py")).toBe(`def half(n):\n${halved}\n`);
   });
 });
 

@@ -45,6 +45,14 @@ describe("the check", () => {
     ['<input id="a"><p id="o"></p><script>o.textContent = a.value * 2</script>', /nothing on the page changes/],
     ['<input id="a" oninput="o.textContent = a.value * a.dataset.b"><p id="o"></p><script></script>', /shows NaN/],
     ['<form onsubmit="o.textContent = 1"><button>Go</button></form><p id="o"></p><script></script>', /reloads/],
+    [
+      '<select id="s"><option>1</option><option>2</option></select><input id="a" oninput="o.textContent = a.value * s.value"><p id="o"></p><script></script>',
+      /nothing happens when s is changed/,
+    ],
+    [
+      '<main></main><script src="controls.js"></script><script>class A { all = []; add(item) { this.all.push(item); } drop(item) { this.all.filter((each) => each !== item); } show() { return this.all; } } showClass(A);</script>',
+      /"Drop" changes nothing/,
+    ],
     ['<button onclick="setInterval(() => step(), 1000)">Go</button>', /"Go" is pressed: step is not defined/],
   ])("uses the page, and finds the fault in %s", (html, problem) => {
     expect(problemsOf(site(start + html))).toEqual([expect.stringMatching(problem)]);
@@ -52,6 +60,7 @@ describe("the check", () => {
 
   test.each([
     '<button id="b">Go</button><p></p><script>b.addEventListener("click", () => document.querySelector("p").append("x"))</script>',
+    '<input id="r" type="range"><input id="b" type="checkbox"><p id="o">A</p><script>addEventListener("input", () => (o.style.font = b.checked + r.value))</script>',
     '<canvas id="c"></canvas><button>Go</button><script>c.getContext("2d"); fetch("a.json")</script>',
   ])("passes a script that works, or that needs more of a browser: %s", (html) => {
     expect(problemsOf(site(start + html))).toEqual([]);

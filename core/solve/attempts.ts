@@ -50,12 +50,16 @@ export class Attempts {
     return attempt;
   }
 
-  /** An earlier attempt that wrote the same on the same base. */
+  /** An earlier attempt that wrote the same on the same base, or the base itself if it holds this already. */
   twinOf(base: Attempt, pieces: readonly Piece[]): Attempt | undefined {
     const essence = (each: readonly Piece[]): string[][] =>
       each.map(({ target, code }) => [target.path, code.replace(/\s+$/gm, "")]);
+    const wanted = essence(pieces);
+    const isHeldBy = (other: Attempt): boolean =>
+      wanted.every((piece) => essence(other.pieces).some((each) => isDeepStrictEqual(each, piece)));
     return this.all.find(
-      (other) => (other.base === base || other === base) && isDeepStrictEqual(essence(other.pieces), essence(pieces)),
+      (other) =>
+        (other === base && isHeldBy(other)) || (other.base === base && isDeepStrictEqual(essence(other.pieces), wanted)),
     );
   }
 

@@ -14,6 +14,8 @@ const CALL = /(?<![\w.])([a-z_]\w+)\((?!e?s\))/gi;
 const DEFINED = /(?<=^(?:def|(?:export )?function) )\w+(?=\()/gm;
 /** A word that is one, and no web or email address. */
 const FILE_NAME = /(?<![^\s"'])[\w./-]+\.[a-z]{2,4}(?![^\s"',])/i;
+/** The form that the manual shows, at the end of a brief: `3, 4 and "a b" gives 7`. */
+const CLOSING_EXAMPLE = /(?<=[:.] )((?:(?:"[^"]+"|[^\s",]*\d[^\s",]*)(?:, | and | ))+)gives ((?:(?! gives |\. ).)+?)\.?\s*$/;
 const SIGNATURE = /(?<![\w.])[a-z]\w+\((?!e?s\))[a-z]\w*(, ?[a-z]\w*)*\)/;
 
 /** A use of a new program: a shell command, or a call in its own language. */
@@ -71,8 +73,8 @@ export async function examplesIn(brief: string, program: string, thread: Thread)
   );
   const known = new Set(wordsOf(`${brief} ${program}`));
   const isInBrief = (text: string): boolean => wordsOf(text).every((word) => known.has(word));
-  const examples = pairsIn(reply)
-    .filter(({ input, gives }) => isInBrief(input) && isInBrief(gives))
+  const copied = pairsIn(reply).filter(({ input, gives }) => isInBrief(input) && isInBrief(gives));
+  const examples = (copied.length > 0 ? copied : closingExampleIn(brief))
     .map(({ input, gives }) => ({ input: asQuotedIn(brief, input), gives: asQuotedIn(brief, gives) }));
   if (functions.length > 0)
     return calls(examples, functions)
@@ -142,6 +144,11 @@ function transcriptsIn(brief: string): Example[] {
       return prompt === "$" ? { command: input.trim(), gives } : { call: input.trim(), gives };
     },
   );
+}
+
+function closingExampleIn(brief: string): { input: string; gives: string }[] {
+  const [, values, gives] = CLOSING_EXAMPLE.exec(clip(brief, BRIEF_TOKENS)) ?? [];
+  return values && gives ? [{ input: values.replace(/("[^"]+")|,? and |, /g, "$1 ").trim(), gives }] : [];
 }
 
 function pairsIn(reply: string): { input: string; gives: string }[] {

@@ -24,7 +24,7 @@ const PYTHON_IMPORTS: Record<string, string> = Object.fromEntries([
 ]);
 
 function unlessBound(name: string, use: string): string {
-  return `^(?![^]*(import.*|def |class )\\b${name}\\b)[^]*(?<![.\\w])${name}${use}`;
+  return `^(?![^]*(import.*|def .*|class |for )\\b${name}\\b)[^]*(?<![.\\w])${name}${use}`;
 }
 
 /** Corrects a small model's habitual slips in a new file, and adds the lines that it needs. `imports` are a skill's. */

@@ -2,8 +2,8 @@ import type { Example } from "./examples.js";
 
 const TOKEN = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\d+(?:\.\d+)?(?:e-?\d+)?|\w+|\S/g;
 const PLAIN = /^(["'].+|-?\d[\d.e-]*|True|False|None|true|false|null)$/;
-/** What stands between a call and its result: an arrow or a few words, such as `=>` or "should return". */
-const BETWEEN = /^`?[ \t]*(?:(?:[#=>:→➞⇒]|\/\/|-+>|\p{L}+(?= ))[ \t]*){1,5}`?/u;
+/** What stands between a call and its result. Any other wording is left for the model to read. */
+const BETWEEN = /^`?[ \t]*(?:(?:[-=]+>|[#=:→➞⇒]|\/\/|(?:should |must )?(?:returns?|gives?|be|is)\b)[ \t]*){1,4}`?/;
 /** After a result comes the end of a line or of a clause, and no more of a sum or a phrase. */
 const AFTER = /^`?[ \t]*($|\n|[.,;](\s|$)|#|\/\/|(and|but|since|because)\b)/;
 const MOST_CHARACTERS = 600;

@@ -53,7 +53,7 @@ export function openRuntime(options: { model?: string; window: number; home: str
       io.emit({ type: "progress", label: `Loading ${basename(path)}` });
       const gpuLayers = { fitContext: { contextSize: options.window } };
       const model = await started.llama.loadModel({ modelPath: path, loadSignal: io.signal, gpuLayers }).catch(failed);
-      const prompts = new PromptStore(join(options.home, "prompts"), path, VERSION);
+      const prompts = new PromptStore(join(options.home, "engine", "prompts"), path, VERSION);
       loaded = { ...started, model, prompts, requests: new Queue(), sequences: new Map() };
       models.set(path, loaded);
     }

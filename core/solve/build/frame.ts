@@ -70,12 +70,18 @@ export async function layoutFor(
 }
 
 /** The page is there to be read, and its frame has no script. */
-export function isSite({ head }: Layout): boolean {
-  return !/\bscript\b/.test(head);
+export function isSite({ head, tail }: Layout): boolean {
+  return !/\bscript\b/.test(head + tail);
 }
 
 export function frameOf(layout: Layout, file: string, brief: string, settings: EntrySettings = {}): Frame {
   const { head, tail, entry } = layout;
+  if (!entry && layout.ask) {
+    // The model sees only the head's last line, as in the frame's example.
+    const [, before = "", begin = ""] = /^(.*\n)([^\n]+\n)$/s.exec(head) ?? [];
+    const complete: Frame["complete"] = async (code) => ({ code: `${before}${code.trimEnd()}\n${tail}` });
+    return { head: begin, ask: layout.ask, example: layout.example, complete };
+  }
   if (!entry) return { head, complete: async (code) => ({ code: endsWith(code, tail) ? code : code + tail }) };
   // A page's entry is in its script, and the model sees nothing else of the page.
   const path = isCode(file) ? file : "script.js";

@@ -57,7 +57,7 @@ export async function planBuild(
   const frame = used && frameOf(used, main, task.brief, tests?.settings());
   const modules =
     frame?.isFunction && mostFiles > 1
-      ? await planModules({ path: main, frame, skill, notes: tests?.notes() ?? "" }, mostFiles, task, thread)
+      ? await planModules({ path: main, frame, skill }, mostFiles, task, thread)
       : undefined;
   return { agenda: modules ?? agendaWith(frame), tests };
 }

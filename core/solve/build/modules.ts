@@ -11,15 +11,21 @@ import { languageOf } from "../languages.js";
 const FOLDER = "parts";
 const BRIEF_TOKENS = 400;
 const LINE_TOKENS = 45;
-const FUNCTION = /^([a-z]\w*)\([\w, ]*\)(?= )/i;
-const ROLE =
-  "Split a program into small functions, one for each rule. Give a line for each. The last one takes the program's inputs and calls the others.";
-const SHOT: [string, string] = [
-  `A tool that prices a taxi ride from the km and the hour. A ride costs 3, plus 1.50 a km. From 22 to 6 o'clock it is half as much again. The price is shown as in "$31.50".`,
-  `ride_cost(km) returns 3 plus 1.50 for each km
-night_factor(hour) returns 1.5 if hour is from 22 to 6, otherwise 1
-as_dollars(amount) returns the amount as text, as in "$31.50"
-price(km, hour) returns as_dollars of ride_cost times night_factor`,
+/** A rule, and the function that is to hold it. */
+const LINE = /^\d+\. (.+) => (([a-z]\w*)\([\w, ]*\))/gim;
+const ROLE = "Copy each separate rule that a program follows, and name a function for that rule alone.";
+const SHOTS: [string, string][] = [
+  [
+    "A tool that prices a taxi ride from the km and the hour. A ride costs 1.50 a km. From 22 to 6 o'clock there is a night charge of 4. Booking costs 2. 10 and 23 gives 21.",
+    `1. A ride costs 1.50 a km => distance_cost(km)
+2. From 22 to 6 o'clock there is a night charge of 4 => night_charge(hour)
+3. Booking costs 2 => booking_fee()`,
+  ],
+  [
+    "A tool that rates a hand of cards: 4 for each ace, and 1 off if it has no heart. AS KD gives 3.",
+    `1. 4 for each ace => ace_points(cards)
+2. 1 off if it has no heart => heart_points(cards)`,
+  ],
 ];
 
 /** How a language has one function in a file, and takes it into another. */
@@ -28,7 +34,7 @@ interface Syntax {
   keyword: string;
   opener: string;
   exporting(name: string): string;
-  importing(name: string, isFromMain: boolean): string;
+  importing(name: string): string;
 }
 
 const SYNTAXES: Record<string, Syntax> = {
@@ -44,7 +50,7 @@ const SYNTAXES: Record<string, Syntax> = {
     keyword: "function",
     opener: " {",
     exporting: (name) => `\nmodule.exports = { ${name} };\n`,
-    importing: (name, isFromMain) => `const { ${name} } = require("./${isFromMain ? `${FOLDER}/` : ""}${name}.cjs");`,
+    importing: (name) => `const { ${name} } = require("./${FOLDER}/${name}.cjs");`,
   },
 };
 
@@ -53,8 +59,6 @@ interface Main {
   path: string;
   frame: Frame;
   skill: Skill;
-  /** Its examples. */
-  notes: string;
 }
 
 /**
@@ -70,55 +74,48 @@ export async function planModules(
   const syntax = SYNTAXES[languageOf(main.path)?.name ?? ""];
   if (!syntax) return undefined;
   const { subtasks = [] } = await stage(task.run, "plan", "Planning", async () => {
-    const lines = await functionsFor(`${clip(task.brief, BRIEF_TOKENS)}\n${main.notes}`.trim(), mostFiles, thread);
-    if (lines.size < 2 || lines.size > mostFiles)
-      return { state: "done", summary: `No plan of 2 to ${mostFiles} functions was given, so the tool is one file.` };
-    const names = [...lines.keys()];
-    const subtasks = [...lines].map(([id, line], index) => ({
-      id,
-      task: line,
-      needs: names.slice(0, index),
-      files: [id === names.at(-1) ? main.path : `${FOLDER}/${id}${syntax.extension}`],
-    }));
+    const lines = [...(await functionsFor(task.brief, mostFiles - 1, thread))];
+    if (lines.length < 2 || lines.length >= mostFiles)
+      return { state: "done", summary: `No plan of 3 to ${mostFiles} files was given, so the tool is one file.` };
+    const subtasks = [
+      ...lines.map(([id, line]) => ({ id, task: line, needs: [], files: [`${FOLDER}/${id}${syntax.extension}`] })),
+      { id: "main", task: "calls them", needs: lines.map(([id]) => id), files: [main.path] },
+    ];
     return { state: "done", summary: subtasks.map(({ files, task }) => `${files}: ${task}`).join("\n"), subtasks };
   });
-  const newFiles = subtasks.map((subtask) => targetOf(subtask, subtasks, main, syntax));
-  if (newFiles.length === 0) return undefined;
-  return { turns: [newFiles, newFiles.slice(-1)], newFiles, isMending: false, related: [] };
+  const parts = subtasks.slice(0, -1);
+  if (parts.length === 0) return undefined;
+  const newFiles = [...parts.map((part) => partOf(part, main, syntax)), mainOf(parts, main, syntax)];
+  return { turns: [newFiles.slice(-1), newFiles], newFiles, isMending: false, related: [] };
 }
 
 /** A line about each, by its name. */
 async function functionsFor(brief: string, most: number, thread: Thread): Promise<Map<string, string>> {
   const reply = await thread.query(
-    [{ role: "system", content: ROLE }, ...asTurns([SHOT]), { role: "user", content: brief }],
-    { maxTokens: LINE_TOKENS * most, temperature: 0, stop: ["\n\n"] },
+    [{ role: "system", content: ROLE }, ...asTurns(SHOTS), { role: "user", content: clip(brief, BRIEF_TOKENS) }],
+    { begin: "1.", stop: ["\n\n"], maxTokens: LINE_TOKENS * most, temperature: 0 },
   );
-  const lines = reply.split("\n").map((line) => line.replace(/^[\s\d.*-]+|`/g, "").trim());
-  return new Map(lines.flatMap((line) => (FUNCTION.test(line) ? [[line.slice(0, line.indexOf("(")), line]] : [])));
+  const lines = [...reply.matchAll(LINE)];
+  return new Map(lines.map(([, rule, signature, name = ""]) => [name, `${signature} returns this: ${rule}`]));
 }
 
-function targetOf(subtask: Subtask, all: readonly Subtask[], main: Main, syntax: Syntax): Target {
-  const { id, task, needs, files } = subtask;
-  const [path = ""] = files;
-  const isMain = path === main.path;
-  const usable = all.filter((each) => needs.includes(each.id) && (isMain || task.includes(each.id)));
-  const written =
-    usable.length > 0
-      ? `These are written already, so call them:\n${usable.map((each) => each.task).join("\n")}\n\n`
-      : "";
+function partOf({ id, task, files: [path = ""] }: Subtask, { skill }: Main, syntax: Syntax): Target {
   const frame: Frame = {
-    head: `${syntax.keyword} ${FUNCTION.exec(task)?.[0]}${syntax.opener}\n`,
-    ask: `${written}Write only this function: ${task}`,
+    head: `${syntax.keyword} ${task.slice(0, task.indexOf(")") + 1)}${syntax.opener}\n`,
+    ask: `Write only this function: ${task}`,
     stop: [`\n${syntax.keyword} `],
-    isHelper: !isMain,
-    complete: isMain ? main.frame.complete : async (code) => ({ code: code + syntax.exporting(id) }),
+    isHelper: true,
+    complete: async (code) => ({ code: code + syntax.exporting(id) }),
   };
-  const own = needs.map((name) => [`(?<![.\\w])${name}\\(`, syntax.importing(name, isMain)]);
-  return {
-    kind: "file",
-    path,
-    frame,
-    imports: { ...main.skill.imports, ...Object.fromEntries(own) },
-    isFromSkill: true,
+  return { kind: "file", path, frame, imports: skill.imports, isFromSkill: true };
+}
+
+function mainOf(parts: readonly Subtask[], { path, frame: whole, skill }: Main, syntax: Syntax): Target {
+  const imports = parts.map(({ id }) => `${syntax.importing(id)}\n`).join("");
+  const frame: Frame = {
+    head: `${imports}\n${syntax.keyword}`,
+    ask: `These functions are written already:\n${parts.map(({ task }) => task).join("\n")}\n\n${whole.ask} It calls those.`,
+    complete: whole.complete,
   };
+  return { kind: "file", path, frame, imports: skill.imports, isFromSkill: true };
 }

@@ -102,7 +102,9 @@ export async function draftCommands(
     `One a line, each starting with ${program}. Put quotes round a value with a space in it. No comments or output.`,
   ];
   const messages: ChatMessage[] = [...draft, { role: "user", content: ask.filter(Boolean).join("\n") }];
-  const commands = await commandsAfter(thread, messages, program, isSession ? MOST_COMMANDS : 3);
+  // Told to use quotes, a small model uses none. It goes on with them once they are begun.
+  const [, adding] = /^Usage: (.+? [a-z-]+) [A-Z]\S* [A-Z]/.exec(isSession ? usage : "") ?? [];
+  const commands = await commandsAfter(thread, messages, program, isSession ? MOST_COMMANDS : 3, adding && `${adding} "`);
   return commands.flatMap((command) => fitted(command, usage) ?? []);
 }
 

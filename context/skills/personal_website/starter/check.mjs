@@ -66,6 +66,9 @@ function* problemsOfScripts(path, html, elements) {
       return yield `the script does not parse: ${error.message}`;
     }
   }
+  for (const [, id] of html.matchAll(/getElementById\(["']([\w-]+)["']\)\./g)) {
+    if (!new RegExp(`id\\s*=\\s*\\W{0,2}${id}\\b`).test(html)) return yield `the script fails: the page has no element with id="${id}"`;
+  }
   const readScript = (src) => (existsSync(join(dirname(path), src)) ? readFileSync(join(dirname(path), src), "utf8") : "");
   const problem = problemInUse(html, readScript, path === "index.html" ? examples.filter(({ types }) => types) : []);
   if (problem) yield problem;

@@ -1,5 +1,5 @@
 // Uses a page as a visitor would: loads it, fills in its fields and presses its buttons.
-import { Browser } from "./browser.mjs";
+import { Browser, valueOf } from "./browser.mjs";
 import { ancestorsOf, elementsIn, parse, textOf } from "./html.mjs";
 
 const SECONDS_WATCHED = 3;
@@ -31,7 +31,9 @@ export function problemInUse(html, readScript, examples) {
     if (slip && !textOf(parse(html).root).includes(slip)) return `the page shows ${slip} when it is used`;
     if (visit.buttons().length + visit.fields().length > 0 && !visit.hasChanged && first.join() === second.join())
       return "nothing on the page changes when its controls are used";
-    const useless = html.includes("showClass(") && uselessForm(start);
+    const idleControl = visit.buttons().length === 0 && visit.controls().find((_, index) => !start().respondsTo(index));
+    if (idleControl) return `nothing happens when ${idleControl.attributes.id ?? `the ${idleControl.name}`} is changed`;
+    const useless = visit.isOfClass && uselessForm(start);
     if (useless) return `the button "${useless}" changes nothing, though 1 was added first and then typed for it`;
   } catch (error) {
     if (!visit.browser.isLacking) {
@@ -41,11 +43,11 @@ export function problemInUse(html, readScript, examples) {
   }
 }
 
-/** The label of a form that has no effect, after the first form has taken two entries, with or without those between. */
+/** The label of a form that has no effect, whichever of those before it is sent first. */
 function uselessForm(start) {
   const textAfter = (indexes) => {
     const visit = start();
-    for (const [index, value] of [[0, "1"], [0, "2"], ...indexes.map((index) => [index, "1"])]) visit.send(index, value);
+    for (const index of indexes) visit.send(index, "1");
     return textOf(visit.root);
   };
   const forms = start().forms();
@@ -68,6 +70,7 @@ class Visit {
 
   constructor(html, readScript) {
     this.root = parse(html).root;
+    this.isOfClass = html.includes("showClass(");
     this.browser = new Browser(this.root);
     const scripts = elementsIn(this.root).filter(({ name, attributes }) => name === "script" && !attributes.type?.includes("json"));
     this.scripts = scripts.map(({ code, attributes: { src } }) => (src ? readScript(src) : code));
@@ -78,6 +81,8 @@ class Visit {
   load() {
     for (const code of this.scripts) this.browser.run(code);
     for (const type of ["DOMContentLoaded", "load"]) this.browser.fire(this.root, type);
+    // A list gets two entries, so that its other forms find one that is called 1, or is number 1.
+    if (this.isOfClass && this.forms().length > 1) for (const value of ["1", "2"]) this.send(0, value);
     return this;
   }
 
@@ -89,6 +94,29 @@ class Visit {
 
   buttons() {
     return elementsIn(this.root).filter(({ name, attributes }) => name === "button" || (name === "input" && /^(button|submit)$/.test(attributes.type)));
+  }
+
+  controls() {
+    return [...this.fields(), ...elementsIn(this.root).filter(({ name, attributes }) => name === "select" || attributes.type === "checkbox")];
+  }
+
+  /** Whether the page changes when one control is set again, after all have been set. */
+  respondsTo(index) {
+    const set = (control, round) => {
+      const { attributes } = control;
+      const options = elementsIn(control).filter(({ name }) => name === "option").map(valueOf);
+      if (attributes.type !== "checkbox") attributes.value = control.typed = options.at(-1 - round) ?? FILLINGS[attributes.type]?.[round] ?? ["3", "24"][round];
+      else if (round === 0) attributes.checked = "";
+      else delete attributes.checked;
+      const before = this.state();
+      for (const type of ["input", "keyup", "change", "click"]) this.browser.fire(control, type);
+      this.browser.wait(SECONDS_WATCHED * 1000);
+      return this.state() !== before;
+    };
+    this.doing = " when a control is changed";
+    const controls = this.controls();
+    const responses = controls.map((control) => set(control, 0));
+    return set(controls[index], 1) || (responses[index] && controls.length === 1);
   }
 
   /** Those that have fields. */
@@ -104,6 +132,7 @@ class Visit {
   }
 
   fillings(round) {
+    if (this.isOfClass && this.forms().length > 1) return this.fields().map(() => "1");
     return this.fields().map(({ attributes: { type, placeholder } }, index) => {
       const sample = type || round > 0 ? undefined : placeholder;
       return sample || (FILLINGS[type]?.[round] ?? String(Math.abs(48 - index * 7 + round * 22) + 1));

@@ -1,0 +1,49 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { withFixes } from "../core/solve/fixes.js";
+import { callsWrittenIn } from "../core/solve/written-calls.js";
+import { prompts, setUpSmall } from "./support/drafts.js";
+import { say } from "./support/harness.js";
+
+describe("a call that a brief writes out", () => {
+  test("is read with its result, whatever the values and whatever stands between", () => {
+    const value = fc.jsonValue({ maxDepth: 2 }).map((each) => JSON.stringify(each).replaceAll("e+", "e"));
+    const between = fc.constantFrom(" == ", " => ", " ➞ ", " returns ", " should return ", " # ", " -> ");
+    const found = fc.property(fc.array(value, { maxLength: 3 }), between, value, (values, link, gives) => {
+      const call = `pad(${values.join(", ")})`;
+      fc.pre(call.length + gives.length < 500);
+      expect(callsWrittenIn(`For example, ${call}${link}${gives}.\n`, ["pad"])).toEqual([{ call, gives }]);
+    });
+    fc.assert(found, { seed: 1, numRuns: 200 });
+  });
+
+  test.each([
+    "pad(text, width) returns 4",
+    "pad(3) is 2 + 1",
+    "pad(3) takes 2 seconds",
+    "other(3) => 4",
+    "pad(3) must not return 0.",
+    "pad(3) != 4",
+    "pad(3) > 4",
+  ])("is not found in: %s", (text) => {
+    expect(callsWrittenIn(text, ["pad"])).toEqual([]);
+  });
+});
+
+test("a stub in the brief begins the reply, keeps its docstring, and is held to its examples", async () => {
+  const stub = 'def root(n):\n    """The whole square root.\n    root(17) == 4\n    """\n';
+  const lab = await setUpSmall([() => say("    return math.isqrt(n)")]);
+  const outcome = await lab.build(`Write root.py, completing this:\n\n\`\`\`python\n${stub}\`\`\``);
+  expect(outcome).toMatchObject({ status: "verified", reason: expect.stringContaining("from the brief") });
+  expect(lab.read("root.py")).toContain(`import math\n${stub}    return math.isqrt(n)`);
+  expect(prompts(lab)).toEqual([expect.not.stringContaining("square root")]);
+});
+
+test.each([
+  ["a.py", "def f(a):\n    return Counter(a)", "from collections import Counter\ndef f(a):\n    return Counter(a)"],
+  ["a.py", "def f(calendar):\n    return calendar.days", undefined],
+  ["a.mjs", "export function f() {\n  const a = 1;\n  a *= 2;\n}", "export function f() {\n  let a = 1;\n  a *= 2;\n}"],
+  ["a.mjs", "export const a = 1;\nmodule.exports = a;\n", "export const a = 1;\n"],
+])("a habitual slip in %s is corrected, and other code is left: %s", (path, draft, fixed) => {
+  expect(withFixes(path, draft)).toBe(fixed ?? draft);
+});
