@@ -77,8 +77,8 @@ export function isSite({ head, tail }: Layout): boolean {
 export function frameOf(layout: Layout, file: string, brief: string, settings: EntrySettings = {}): Frame {
   const { head, tail, entry } = layout;
   if (!entry && layout.ask) {
-    // The model sees only the head's last line, as in the frame's example.
-    const [, before = "", begin = ""] = /^(.*\n)([^\n]+\n)$/s.exec(head) ?? [];
+    // The model sees only what follows the head's last blank line.
+    const [, before = "", begin = ""] = /^(.*\n\n)?(.*)$/s.exec(head) ?? [];
     const complete: Frame["complete"] = async (code) => ({ code: `${before}${code.trimEnd()}\n${tail}` });
     return { head: begin, ask: layout.ask, example: layout.example, complete };
   }
