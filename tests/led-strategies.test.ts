@@ -9,12 +9,20 @@ describe("plan", () => {
   test.each([
     [
       "python",
-      ["    return kilos * 2", "    return 5 if abroad else 0", " price(kilos, abroad):\n    return by_weight(kilos) + by_place(abroad)"],
+      [
+        "    return kilos * 2",
+        "    return 5 if abroad else 0",
+        " price(kilos, abroad):\n    return by_weight(kilos) + by_place(abroad)",
+      ],
       ["parts/by_weight.py", "parts/by_place.py"],
     ],
     [
       "node_cli",
-      ["  return kilos * 2;\n}", "  return abroad ? 5 : 0;\n}", " price(kilos, abroad) {\n  return by_weight(kilos) + by_place(abroad);\n}"],
+      [
+        "  return kilos * 2;\n}",
+        "  return abroad ? 5 : 0;\n}",
+        " price(kilos, abroad) {\n  return by_weight(kilos) + by_place(abroad);\n}",
+      ],
       ["parts/by_weight.cjs", "parts/by_place.cjs"],
     ],
   ])("under %s, each function gets a file and a context, and the program joins them", async (skill, bodies, parts) => {

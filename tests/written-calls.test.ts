@@ -47,3 +47,13 @@ test.each([
 ])("a habitual slip in %s is corrected, and other code is left: %s", (path, draft, fixed) => {
   expect(withFixes(path, draft)).toBe(fixed ?? draft);
 });
+
+test("where a reply cannot be begun, the stub stays in the prompt", async () => {
+  const stub = 'def two():\n    """Gives a pair.\n    two() == 2\n    """\n';
+  const lab = await setUpSmall([() => say(`\`\`\`python\n${stub}    return 2\n\`\`\``)], {
+    provider: "lmstudio",
+    context_window: 2048,
+  });
+  expect((await lab.build(`Write two.py:\n\`\`\`python\n${stub}\`\`\``)).status).toBe("verified");
+  expect(prompts(lab)).toEqual([expect.stringContaining("Gives a pair")]);
+});

@@ -108,6 +108,11 @@ export class ModelClient {
     this.thinking.hasFailed = true;
   }
 
+  /** Whether the model will see a reply's beginning from the start. */
+  seesBeginning(think: boolean): boolean {
+    return Boolean(this.info.can_begin) && this.thinking.budget(this.window, think) === 0;
+  }
+
   /** Returns false if thinking was off already. */
   stopThinking(why: string, { emit }: Channel): boolean {
     if (!this.thinking.isAllowed) return false;

@@ -1,5 +1,5 @@
 /** What opens a comment or a docstring after an indent. */
-export const COMMENT_MARKS = [" #", ' """', " //", " /*"] as const;
+export const COMMENT_MARKS = [" #", " ##", ' """', " //", " /*"] as const;
 
 export type CommentMark = (typeof COMMENT_MARKS)[number];
 export type CommentTokens = Partial<Record<CommentMark, number>>;

@@ -59,7 +59,8 @@ export class Attempts {
       wanted.every((piece) => essence(other.pieces).some((each) => isDeepStrictEqual(each, piece)));
     return this.all.find(
       (other) =>
-        (other === base && isHeldBy(other)) || (other.base === base && isDeepStrictEqual(essence(other.pieces), wanted)),
+        (other === base && isHeldBy(other)) ||
+        (other.base === base && isDeepStrictEqual(essence(other.pieces), wanted)),
     );
   }
 

@@ -198,6 +198,7 @@ export class Drafting {
       const briefing = {
         failure: isRepair ? failureIn(base) : this.failureFor(target, base),
         hidesCode,
+        seesBeginning: task.run.client.seesBeginning(think),
         wasCutOff: this.attempts.all.filter(({ pieces }) => pieces.some(({ fault }) => fault === CUT_OFF)).length > 1,
         draft: isRepair ? repair.code : undefined,
         related: [...agenda.related, ...agenda.newFiles.map(({ path }) => path)],

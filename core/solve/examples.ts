@@ -4,6 +4,7 @@ import { clip } from "../../helpers/tokens.js";
 import { shellQuote } from "../../helpers/words.js";
 import type { Thread } from "../history/thread.js";
 import { asTurns } from "../history/turns.js";
+import type { Reply } from "../model/model.js";
 import { callsWrittenIn, literalAt } from "./written-calls.js";
 
 const MOST_EXAMPLES = 6;
@@ -15,7 +16,8 @@ const DEFINED = /(?<=^(?:def|(?:export )?function) )\w+(?=\()/gm;
 /** A word that is one, and no web or email address. */
 const FILE_NAME = /(?<![^\s"'])[\w./-]+\.[a-z]{2,4}(?![^\s"',])/i;
 /** The form that the manual shows, at the end of a brief: `3, 4 and "a b" gives 7`. */
-const CLOSING_EXAMPLE = /(?<=[:.] )((?:(?:"[^"]+"|[^\s",]*\d[^\s",]*)(?:, | and | ))+)gives ((?:(?! gives |\. ).)+?)\.?\s*$/;
+const CLOSING_EXAMPLE =
+  /(?<=[:.] )((?:(?:"[^"]+"|[^\s",]*\d[^\s",]*)(?:, | and | ))+)gives ((?:(?! gives |\. ).)+?)\.?\s*$/;
 const SIGNATURE = /(?<![\w.])[a-z]\w+\((?!e?s\))[a-z]\w*(, ?[a-z]\w*)*\)/;
 
 /** A use of a new program: a shell command, or a call in its own language. */
@@ -67,15 +69,17 @@ export async function examplesIn(brief: string, program: string, thread: Thread)
   // Left to itself, a small model finds no example among code. What it makes up instead is dropped below.
   const begin =
     brief.match(DEFINED) && /\d|["'].*["']/.test(brief.replace(/"""|'''/g, "")) ? `${functions[0]}(` : undefined;
-  const reply = await thread.query(
+  const reply = await thread.replyTo(
     [{ role: "system", content: COPY }, ...shots, { role: "user", content: quote(clip(brief, BRIEF_TOKENS)) }],
     { begin, maxTokens: 100, temperature: 0, isEnough: (text) => /\n\n|```/.test(text) },
   );
   const known = new Set(wordsOf(`${brief} ${program}`));
   const isInBrief = (text: string): boolean => wordsOf(text).every((word) => known.has(word));
   const copied = pairsIn(reply).filter(({ input, gives }) => isInBrief(input) && isInBrief(gives));
-  const examples = (copied.length > 0 ? copied : closingExampleIn(brief))
-    .map(({ input, gives }) => ({ input: asQuotedIn(brief, input), gives: asQuotedIn(brief, gives) }));
+  const examples = (copied.length > 0 ? copied : closingExampleIn(brief)).map(({ input, gives }) => ({
+    input: asQuotedIn(brief, input),
+    gives: asQuotedIn(brief, gives),
+  }));
   if (functions.length > 0)
     return calls(examples, functions)
       .filter((example) => !begin || isCopiedFrom(brief, example))
@@ -102,7 +106,7 @@ export async function madeUpCalls(brief: string, thread: Thread): Promise<Exampl
   const ask = (text: string, names: string[]): string =>
     `Someone else is working on this: """${text}"""\nWhat should ${names.join(" and ")} return? Give three simple cases, and no code.`;
   const begin = "Three cases, each as CALL => RESULT:\n";
-  const reply = await thread.query(
+  const reply = await thread.replyTo(
     [
       { role: "user", content: ask("Write half.py with a function half(n)", ["half"]) },
       { role: "assistant", content: `${begin}half(4) => 2\nhalf(0) => 0\nhalf(5) => 2.5` },
@@ -111,7 +115,7 @@ export async function madeUpCalls(brief: string, thread: Thread): Promise<Exampl
     { begin, stop: ["\n\n"], maxTokens: 100 },
   );
   return calls(pairsIn(reply), functions)
-    .filter(({ gives = "" }) => !/ = |\(\w+ \w+/.test(gives) || literalAt(gives) === gives)
+    .filter(({ gives = "" }) => literalAt(gives) === gives || !/[=()[\]{}]/.test(gives))
     .slice(0, MOST_MADE_UP)
     .map((example) => ({ ...example, made_up: true }));
 }
@@ -151,8 +155,10 @@ function closingExampleIn(brief: string): { input: string; gives: string }[] {
   return values && gives ? [{ input: values.replace(/("[^"]+")|,? and |, /g, "$1 ").trim(), gives }] : [];
 }
 
-function pairsIn(reply: string): { input: string; gives: string }[] {
-  return [...reply.matchAll(/^(.*) => (.+)$/gm)].map(([, input = "", gives = ""]) => ({
+/** The line in which a reply was cut off does not count. */
+function pairsIn({ content, finish }: Reply): { input: string; gives: string }[] {
+  const whole = finish === "length" ? content.replace(/.*$/, "") : content;
+  return [...whole.matchAll(/^(.*) => (.+)$/gm)].map(([, input = "", gives = ""]) => ({
     input: input.replace(/^[\s`$-]+(?=\D)|[\s`]+$/g, (cut) => (cut.endsWith("-") ? cut : "")),
     gives: gives.trim(),
   }));

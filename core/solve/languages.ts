@@ -25,7 +25,7 @@ export const LANGUAGES: Language[] = [
     name: "Python",
     extensions: [".py"],
     fences: ["python", "py"],
-    comments: [" #", ' """'],
+    comments: [" #", " ##", ' """'],
     demonstration: ["\nprint(", "\n# ", "\nif __name__", "\ndef main("],
     afterword: ["\n\nimport unittest", "\nclass Test", "\ndef test_", "\n# Test", "\n# Unit test"],
   },

@@ -47,6 +47,8 @@ export interface Briefing {
   draft?: string;
   /** Earlier drafts have run past their length, so the code may really be long. */
   wasCutOff: boolean;
+  /** The reply can be begun for it, and it does not think first. */
+  seesBeginning: boolean;
   related: readonly string[];
   /** More for it to go by, such as examples. */
   notes: string;
@@ -109,7 +111,7 @@ async function forFile(
   const isFunctions = Boolean(frame?.ask ?? opening);
   return {
     // The reply begins with it, and once is enough to read it.
-    brief: stub && brief.replace(/^ *```[\s\S]*```\s*/m, "").trim(),
+    brief: stub && briefing.seesBeginning ? brief.replace(/^ *```[\s\S]*```\s*/m, "").trim() : brief,
     isFunctions,
     // Shown its own code, a small model copies it with the fault, and a new draft costs no more.
     parts: [...shown, failure && `An earlier try went wrong:\n${failure}`, afresh],

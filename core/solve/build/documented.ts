@@ -34,7 +34,12 @@ export async function documented(
   const opener = isPython ? ":\n" : "{\n";
   // An import that it writes first sets a small model's course, so here it gets none.
   const start = isPython && begin.endsWith("\n") ? `${begin}def` : begin;
-  const reply = await thread.replyTo(messages, { begin: start, stop: [opener], maxTokens: SIGNATURE_TOKENS, temperature: 0 });
+  const reply = await thread.replyTo(messages, {
+    begin: start,
+    stop: [opener],
+    maxTokens: SIGNATURE_TOKENS,
+    temperature: 0,
+  });
   const [, before = "", signature, name] = /^(.*\n)((?:def|function) (\w+)\([^\n]*)$/s.exec(reply.content) ?? [];
   if (!signature || reply.finish === "length") return { begin };
   const purpose = clip(brief, BRIEF_TOKENS)

@@ -111,11 +111,11 @@ function partOf({ id, task, files: [path = ""] }: Subtask, { skill }: Main, synt
 }
 
 function mainOf(parts: readonly Subtask[], { path, frame: whole, skill }: Main, syntax: Syntax): Target {
-  const imports = parts.map(({ id }) => `${syntax.importing(id)}\n`).join("");
+  const imports = Object.fromEntries(parts.map(({ id }) => [`\\b${id}\\(`, syntax.importing(id)]));
   const frame: Frame = {
-    head: `${imports}\n${syntax.keyword}`,
+    head: `${Object.values(imports).join("\n")}\n\n${syntax.keyword}`,
     ask: `These functions are written already:\n${parts.map(({ task }) => task).join("\n")}\n\n${whole.ask} It calls those.`,
     complete: whole.complete,
   };
-  return { kind: "file", path, frame, imports: skill.imports, isFromSkill: true };
+  return { kind: "file", path, frame, imports: { ...skill.imports, ...imports }, isFromSkill: true };
 }

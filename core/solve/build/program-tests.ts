@@ -14,7 +14,15 @@ import { type EntrySettings, type Layout, placesIn, separatorIn } from "./frame.
 import { notesOn } from "./notes.js";
 import type { ProjectTests } from "./project-tests.js";
 import { type Samples, samplesFor } from "./samples.js";
-import { dataFileIn, draftCommands, inputOf, nearbyCommands, sampleFile, valueCommands, withoutUnits } from "./trial.js";
+import {
+  dataFileIn,
+  draftCommands,
+  inputOf,
+  nearbyCommands,
+  sampleFile,
+  valueCommands,
+  withoutUnits,
+} from "./trial.js";
 import { outputsOf, transcriptOf } from "./trial-run.js";
 
 /** The tests of a new program: its examples, which a harness from the skill's starter runs. */
@@ -45,7 +53,8 @@ export class ProgramTests implements ProjectTests {
     if (layout && !layout.entry) return this.tryWith([command]);
     const given = await examplesIn(brief, command, thread);
     this.examples = given.filter((each) => each.command === undefined || this.mayRun(each.command));
-    if (layout?.entry === "function") this.agreement = new Agreement(this.probe, this.labelsOf, this.examples.length > 0);
+    if (layout?.entry === "function")
+      this.agreement = new Agreement(this.probe, this.labelsOf, this.examples.length > 0);
     if (this.examples.length > 0) {
       if (layout?.entry === "function") await this.makeUpProbes();
     } else if (functionsIn(brief).length > 0) this.examples = await madeUpCalls(brief, thread);

@@ -104,7 +104,13 @@ export async function draftCommands(
   const messages: ChatMessage[] = [...draft, { role: "user", content: ask.filter(Boolean).join("\n") }];
   // Told to use quotes, a small model uses none. It goes on with them once they are begun.
   const [, adding] = /^Usage: (.+? [a-z-]+) [A-Z]\S* [A-Z]/.exec(isSession ? usage : "") ?? [];
-  const commands = await commandsAfter(thread, messages, program, isSession ? MOST_COMMANDS : 3, adding && `${adding} "`);
+  const commands = await commandsAfter(
+    thread,
+    messages,
+    program,
+    isSession ? MOST_COMMANDS : 3,
+    adding && `${adding} "`,
+  );
   return commands.flatMap((command) => fitted(command, usage) ?? []);
 }
 
