@@ -73,8 +73,15 @@ describe("an example in the brief", () => {
     expect(attempts(lab)).toHaveLength(4);
   });
 
+  test("that the model misses is read from the brief's end, and drafts are compared on numbers near it", async () => {
+    const capped = "def double(number):\n    return min(number * 2, 50)\n";
+    const lab = await setUpSmall(["none", trying(4), capped, double(2), double(2)]);
+    expect((await lab.build("Double a number. 21 gives 42.")).status).toBe("verified");
+    expect(use(lab, "python3 main.py 100")).toBe("200\n");
+  });
+
   test("is dropped if the brief does not hold it", async () => {
-    const lab = await setUpSmall(["5 => 10", trying(4), double(2), double(2)]);
+    const lab = await setUpSmall(["5 => 10", trying(4), double(2), double(2), double(2)]);
     expect((await lab.build("Double a number")).status).toBe("unverified");
     expect(lab.read("test_examples.json")).not.toContain("10");
   });
@@ -195,10 +202,10 @@ describe("with no example in the brief", () => {
   test("a program is run on a sample file, and the user sees its real output", async () => {
     const program = 'def total(rows):\n    open("seen.txt", "w")\n    return sum(row["amount"] for row in rows)\n';
     const choice = /program for|tool that works|Yes/;
-    const lab = await setUpSmall(["none", "amount\n1\n2.5\n", program, program], { choice });
+    const lab = await setUpSmall(["none", "amount\n1\n2.5\n", program, program, program], { choice });
     expect(await lab.build("Sum a CSV file's amounts")).toMatchObject({
       status: "unverified",
-      reason: expect.stringMatching(/\$ python3 main.py sample.csv\n3.5$/),
+      reason: expect.stringMatching(/\$ python3 main.py sample.csv\n4.5$/),
     });
     expect(prompts(lab)[2]).toContain('[{"amount": 1}, {"amount": 2.5}]');
     expect(lab.has("seen.txt")).toBe(false);
@@ -209,9 +216,10 @@ describe("with no example in the brief", () => {
   test("drafts agree on what they find in a text, whatever their labels", async () => {
     const counting = (label, more = "") =>
       ` count(text) {\n  return \`${label} \${text.split("\\n").length${more}}\`;\n}\n`;
-    const replies = ["none", "a\nb\n", ...sketched(counting("Lines:", " + 1"), counting("Total"), counting("Rows ="))];
+    const drafts = [counting("Lines:", " + 1"), counting("Total"), counting("Rows ="), counting("All")];
+    const replies = ["none", "a\nb\n", ...sketched(...drafts)];
     const lab = await setUpSmall(replies, { choice: /program for|tool that works|Yes|text file/ });
-    expect((await lab.build("Count a file's lines, in JavaScript")).reason).toMatch(/sample.txt\nTotal 2$/);
+    expect((await lab.build("Count a file's lines, in JavaScript")).reason).toMatch(/sample.txt\nTotal 5$/);
   });
 
   test.each([
@@ -246,7 +254,7 @@ describe("with no example in the brief", () => {
 
   test("a draft that turns the first trial down is not kept", async () => {
     const refusing = 'def double(number):\n    raise ValueError("No")\n';
-    const lab = await setUpSmall(["none", trying(4), refusing, double(2), double(2)]);
+    const lab = await setUpSmall(["none", trying(4), refusing, double(2), double(2), double(2)]);
     expect(use(lab, (await lab.build("Double a number")).run)).toBe("8\n");
   });
 

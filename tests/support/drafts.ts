@@ -18,6 +18,7 @@ export function setUpSmall(
     const turn = asksForSignature(request) ? turns[0] : turns.shift();
     if (!turn) return respond(400, { error: "The script has run out." });
     if (typeof turn === "function") return turn(request);
+    if (begun.endsWith("\ndef")) return say(turn.content.replace(/^def/, ""));
     const isDocumented = /(""""?|\*\/\nfunction.*\{)\n$/.test(begun);
     return isDocumented ? say(turn.content.replace(/^.*?[:{]\n/s, "")) : turn;
   };
