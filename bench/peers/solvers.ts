@@ -70,7 +70,8 @@ const aider: Solver = (attempt) => {
     --no-show-model-warnings --no-show-release-notes --no-detect-urls --no-suggest-shell-commands --no-pretty`.split(
       /\s+/,
     );
-  const tests = task.check ? ["--test-cmd", task.check, "--auto-test"] : [];
+  // Without git, Aider works in the folder of the files that it is handed.
+  const tests = task.check ? ["--test-cmd", `cd ${shellQuote(config.workspace)} && ${task.check}`, "--auto-test"] : [];
   const reading = handed(attempt).flatMap(([path]) => (task.protect?.includes(path) ? ["--read", path] : []));
   const words = [
     join(peersFolder(), "aider/bin/aider"),
