@@ -74,13 +74,6 @@ describe.runIf(gguf)("a real model", { timeout: 600_000 }, () => {
     expect(again.content).toBe(first.content);
   });
 
-  it("copies a text exactly while it guesses ahead", async () => {
-    const line = "totals[customer] = totals.get(customer, 0) + amount\n";
-    const begin = line.repeat(3).trimEnd();
-    const { content } = await ask({ messages: user(line.repeat(6)), begin, maxTokens: 30 });
-    expect(content.startsWith(line.repeat(4).trimEnd())).toBe(true);
-  });
-
   it("writes no token that is forbidden", async () => {
     const { comment_tokens } = await model.open(quiet);
     const request = { messages: user("Go on."), begin: "a = 1 # one\nb = 2 # two\nc = 3", maxTokens: 1 };

@@ -16,19 +16,26 @@ const CODE = `def summarise(orders, since):
     ranked = sorted(totals.items(), key=lambda pair: pair[1], reverse=True)
     return [f"{name}: {total:.2f}" for name, total in ranked]`;
 const TASKS = {
-  "an edit": `\`\`\`python\n${CODE}\n\`\`\`\nAlso skip orders whose status is "draft". Give the whole function.`,
-  "new code": "Write a Python class for a bank account, with deposits, withdrawals and a history. No comments.",
+  "an edit": {
+    content: `\`\`\`python\n${CODE}\n\`\`\`\nAlso skip orders whose status is "draft". Give the whole function.`,
+    begin: "```python\ndef summarise(orders, since):\n    totals",
+  },
+  "new code": {
+    content: "Write a Python class for a bank account, with deposits, withdrawals and a history. No comments.",
+    begin: "```python",
+  },
 };
+type Task = (typeof TASKS)[keyof typeof TASKS];
 const MOST_TOKENS = 110;
 
 /** Tokens a second. */
-async function speedsOf(model: Model, content: string): Promise<{ reading: number; writing: number }> {
+async function speedsOf(model: Model, { content, begin }: Task): Promise<{ reading: number; writing: number }> {
   let firstAt: number | undefined;
   const count: ModelIO["count"] = ({ completion_tokens }) => {
     if (completion_tokens > 0) firstAt ??= performance.now();
   };
   const request = { tools: [], mustCall: false, maxTokens: MOST_TOKENS, thinkingTokens: 0, temperature: 0 };
-  const body = model.encode({ ...request, messages: [{ role: "user", content }], begin: "```python" });
+  const body = model.encode({ ...request, messages: [{ role: "user", content }], begin });
   const started = performance.now();
   const { usage } = await model.send(body, { ...QUIET, count });
   const { prompt_tokens = 0, cached_tokens = 0, completion_tokens = 0 } = usage ?? {};

@@ -1,5 +1,5 @@
-import type { Thread } from "../history/thread.js";
 import type { TestResult } from "../check/runners/result.js";
+import type { Thread } from "../history/thread.js";
 import type { Attempt } from "./attempts.js";
 import { describeExample, type Example } from "./examples.js";
 

@@ -107,7 +107,9 @@ async function forFile(
   const fence = languageOf(path)?.name === "Markdown" ? "````" : "```";
   const afresh = frame?.ask ?? `Write ${others.length > 0 ? "only " : ""}${path}.`;
   const stub = frame ? undefined : stubOf(path, brief);
-  const opening = frame ? undefined : openingOf(path, brief);
+  // A module that starts with its function has no room for an import, which a crash may want.
+  const lacksName = briefing.draft !== undefined && /ReferenceError|is not defined/.test(failure);
+  const opening = frame ? undefined : lacksName ? stub : openingOf(path, brief);
   const isFunctions = Boolean(frame?.ask ?? opening);
   return {
     // The reply begins with it, and once is enough to read it.
@@ -117,7 +119,7 @@ async function forFile(
     parts: [...shown, failure && `An earlier try went wrong:\n${failure}`, afresh],
     example:
       frame?.example && asTurns([[`${frame.example.brief}\n\n${afresh}`, fenced(frame.example.code, fenceOf(path))]]),
-    begin: `${fence}${fenceOf(path)}\n${frame?.head ?? opening ?? (path.endsWith(".mjs") ? MODULE_OPENING : "")}`,
+    begin: `${fence}${fenceOf(path)}\n${frame?.head ?? maskKeys(opening ?? (path.endsWith(".mjs") ? MODULE_OPENING : ""))}`,
     stop: [
       `\n${fence}`,
       ...((target.isFromSkill && afterword) || []),

@@ -1,5 +1,3 @@
-import type { Example } from "./examples.js";
-
 const TOKEN = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\d+(?:\.\d+)?(?:e-?\d+)?|\w+|\S/g;
 const PLAIN = /^(["'].+|-?\d[\d.e-]*|True|False|None|true|false|null)$/;
 /** What stands between a call and its result. Any other wording is left for the model to read. */
@@ -9,7 +7,7 @@ const AFTER = /^`?[ \t]*($|\n|[.,;](\s|$)|#|\/\/|(and|but|since|because)\b)/;
 const MOST_CHARACTERS = 600;
 
 /** The calls of these functions that a text writes out with their results, as in `pad("ab", 4) => "..ab"`. */
-export function callsWrittenIn(text: string, names: readonly string[]): Example[] {
+export function callsWrittenIn(text: string, names: readonly string[]): { call: string; gives: string }[] {
   return [...text.matchAll(/(?<![\w.])(\w+)(?=\()/g)].flatMap(({ index, 1: name = "" }) => {
     const rest = text.slice(index + name.length, index + MOST_CHARACTERS);
     const values = names.includes(name) ? literalAt(rest) : undefined;

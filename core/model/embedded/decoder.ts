@@ -105,7 +105,6 @@ export class Decoder {
       grammarEvaluationState: grammar && new engine.LlamaGrammarEvaluationState({ model, grammar }),
     };
     let shown = this.tokens.length;
-    sequence.tokenPredictor?.updateInputTokens(this.tokens);
     const [unread, wanted] = [this.tokens.slice(sequence.nextTokenIndex), { probabilities: Boolean(likeliest) }];
     for await (const { token, probabilities } of sequence.evaluateWithMetadata(unread, wanted, options)) {
       this.io.signal.throwIfAborted();

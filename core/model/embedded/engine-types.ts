@@ -1,13 +1,11 @@
 /** The part of node-llama-cpp's API that is used. It is installed on demand, so its own types are not at hand. */
 export interface Engine {
   getLlama(options: object): Promise<Llama>;
-  InputLookupTokenPredictor: new (options: object) => object;
   TokenBias: new (tokenizer: object) => { set(tokens: number[], bias: "never"): object };
   LlamaGrammarEvaluationState: new (options: { model: LlamaModel; grammar: object }) => object;
 }
 
 export interface Llama {
-  gpu: string | false;
   cpuMathCores: number;
   loadModel(options: { modelPath: string; loadSignal: AbortSignal; gpuLayers: object }): Promise<LlamaModel>;
   createGrammar(options: { grammar: string }): Promise<object>;
@@ -17,13 +15,13 @@ export interface LlamaModel {
   trainContextSize: number;
   tokenizer: object;
   fileInfo: { metadata: { tokenizer?: { chat_template?: string; ggml?: Vocabulary } } };
-  fileInsights: { totalParameters: number; isHybrid: boolean; isRecurrent: boolean; swaSize?: number };
+  fileInsights: { totalParameters: number };
   tokens: { bos: number | null; bosString: string | null; eosString: string | null; shouldPrependBosToken: boolean };
   tokenize(text: string, specialTokens: boolean, options?: "trimLeadingSpace"): number[];
   detokenize(tokens: readonly number[], specialTokens: boolean, lastTokens?: readonly number[]): string;
   isSpecialToken(token: number): boolean;
   isEogToken(token: number): boolean;
-  createContext(options: object): Promise<{ getSequence(options: object): Sequence }>;
+  createContext(options: { contextSize: number; threads: number }): Promise<{ getSequence(options: object): Sequence }>;
 }
 
 interface Vocabulary {
@@ -35,7 +33,6 @@ interface Vocabulary {
 export interface Sequence {
   nextTokenIndex: number;
   contextTokens: number[];
-  tokenPredictor?: { updateInputTokens(tokens: number[]): void };
   clearHistory(): Promise<void>;
   saveStateToFile(path: string): Promise<unknown>;
   loadStateFromFile(path: string, consent: { acceptRisk: true }): Promise<void>;

@@ -59,8 +59,6 @@ export class PromptStore {
 
   /** The token list comes last, so no other process finds a state that is half written. */
   private async save(sequence: Sequence): Promise<void> {
-    // That also drops any tokens that were guessed ahead.
-    await sequence.adaptStateToTokens(sequence.contextTokens.slice(0, -1), false);
     const path = join(this.folder, `${this.prefix}-${randomUUID()}`);
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     await sequence.saveStateToFile(path);

@@ -30,9 +30,6 @@ export interface Runtime extends Omit<Loaded, "sequences"> {
 /** Each holds a hybrid model's whole recurrent state, which runs to tens of megabytes. */
 const MAX_CHECKPOINTS = 4;
 
-/** When the latest tokens also stand in the prompt, those that follow there are tried at once. Four cost little more than one. */
-const GUESSING = { patternLength: { min: 3 }, predictionLength: { min: 3, max: 3 } };
-
 const loading = new Queue();
 const models = new Map<string, Loaded>();
 /** The native library can be started only once in a process. */
@@ -81,18 +78,9 @@ async function startEngine(home: string, io: ModelIO): Promise<{ engine: Engine;
   return { engine, llama };
 }
 
-async function createSequence({ engine, llama, model }: Loaded, window: number): Promise<Sequence> {
+async function createSequence({ llama, model }: Loaded, window: number): Promise<Sequence> {
   // The engine's default is at least four threads, and threads without a core each slow it badly.
   const threads = Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
-  // On a processor, flash attention is the slower kind.
-  const context = await model.createContext({
-    contextSize: window,
-    threads,
-    ...(!llama.gpu && { flashAttention: false }),
-  });
-  // A wrong guess has to be taken back, which is slow for a model that can only return to a checkpoint.
-  const { isHybrid, isRecurrent, swaSize } = model.fileInsights;
-  const tokenPredictor =
-    isHybrid || isRecurrent || swaSize ? undefined : new engine.InputLookupTokenPredictor(GUESSING);
-  return context.getSequence({ checkpoints: { max: MAX_CHECKPOINTS }, tokenPredictor });
+  const context = await model.createContext({ contextSize: window, threads });
+  return context.getSequence({ checkpoints: { max: MAX_CHECKPOINTS } });
 }

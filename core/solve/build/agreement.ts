@@ -19,7 +19,7 @@ interface Opinion extends Pick<Probed, "needed"> {
 
 /**
  * Chooses among drafts that pass their tests. A small model goes wrong in many ways and right in one, so drafts are
- * written until two of them print the same for inputs whose right answers nobody knows.
+ * written until some of them print the same for inputs whose right answers nobody knows.
  */
 export class Agreement {
   private readonly opinions: Opinion[] = [];

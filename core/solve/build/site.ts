@@ -17,7 +17,8 @@ const DETAIL = /(?<=[\p{L},] |\()\p{Lu}\p{Ll}{2,}( \p{Lu}\p{Ll}+)*(?!\.?\p{L})|(
 const CLAUSE_END = /[,;.:!?]\s|[()\n]/;
 /** A frame speaks to the model in comments, which do not belong in the site. */
 const COMMENT = /^<!--.*-->\n/gm;
-const PAGES_AS_SECTIONS = "<!-- Each page is a section. The first is Home, which welcomes the visitor and says what is on offer. -->\n";
+const PAGES_AS_SECTIONS =
+  "<!-- Each page is a section. The first is Home, which welcomes the visitor and says what is on offer. -->\n";
 const MOST_ADDITIONS = 2;
 const SECTION_TOKENS = 300;
 
