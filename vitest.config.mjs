@@ -4,7 +4,7 @@ export default {
   test: {
     include: ["tests/**/*.test.ts"],
     testTimeout: 60_000,
-    maxWorkers: 2,
+    maxWorkers: 3,
     env: { BRIEFSMITH_TEST_GGUF: testModel() },
     unstubEnvs: true,
     setupFiles: ["tests/support/isolate.ts"],

@@ -94,6 +94,7 @@ it("ends a thought at its budget with closing words, and then begins the answer"
 it("keeps a checkpoint at the end of the system turn, which later ones cannot push out", async () => {
   const checkpoints = [];
   const sequence = {
+    needsCheckpoints: true,
     nextTokenIndex: 0,
     tokenMeter: { usedInputTokens: 0 },
     adaptStateToTokens: async () => {},
