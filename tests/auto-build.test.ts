@@ -80,6 +80,12 @@ describe("an example in the brief", () => {
     expect(use(lab, "python3 main.py 100")).toBe("200\n");
   });
 
+  test("is not found in a long list of numbers, and the search ends", async () => {
+    const lab = await setUpSmall(["none", trying(4), double(2)], { max_steps: 1 });
+    await lab.build(`Double a number, such as these: ${"1234567 ".repeat(30)}or so.`);
+    expect(lab.read("test_examples.json")).not.toContain("1234567");
+  });
+
   test("is dropped if the brief does not hold it", async () => {
     const lab = await setUpSmall(["5 => 10", trying(4), double(2), double(2), double(2)]);
     expect((await lab.build("Double a number")).status).toBe("unverified");

@@ -17,7 +17,7 @@ const DEFINED = /(?<=^(?:def|(?:export )?function) )\w+(?=\()/gm;
 const FILE_NAME = /(?<![^\s"'])[\w./-]+\.[a-z]{2,4}(?![^\s"',])/i;
 /** The form that the manual shows, at the end of a brief: `3, 4 and "a b" gives 7`. */
 const CLOSING_EXAMPLE =
-  /(?<=[:.] )((?:(?:"[^"]+"|[^\s",]*\d[^\s",]*)(?:, | and | ))+)gives ((?:(?! gives |\. ).)+?)\.?\s*$/;
+  /(?<=[:.] )((?:(?:"[^"]+"|(?=[^\s",]*\d)[^\s",]+)(?:, | and | ))+)gives ((?:(?! gives |\. ).)+?)\.?\s*$/;
 const SIGNATURE = /(?<![\w.])[a-z]\w+\((?!e?s\))[a-z]\w*(, ?[a-z]\w*)*\)/;
 
 /** A use of a new program: a shell command, or a call in its own language. */
