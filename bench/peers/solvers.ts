@@ -16,7 +16,8 @@ const MOST_HANDED = 6;
 
 function handed({ task }: Attempt): [path: string, text: string][] {
   const all = Object.entries(task.files ?? {});
-  return all.length > MOST_HANDED ? all.filter(([path]) => pathsIn(task.prompt).includes(path)) : all;
+  const named = pathsIn(task.prompt);
+  return all.length > MOST_HANDED ? all.filter(([path]) => named.includes(path)) : all;
 }
 
 /** The files that the prompt asks for or to change. Aider and the bare model are handed these, having no tools to look. */

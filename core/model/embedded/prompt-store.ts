@@ -39,9 +39,10 @@ export class PromptStore {
     const saved = this.list();
     const [best] = saved.toSorted((a, b) => sharedLength(b.tokens, prompt) - sharedLength(a.tokens, prompt));
     const known = Math.max(kept, ...saved.map(({ tokens }) => sharedLength(tokens, held)));
-    if (held.length - known >= LEAST_TOKENS) await this.save(sequence).catch(() => undefined);
+    const isWorthSaving = held.length - known >= LEAST_TOKENS;
+    if (isWorthSaving) await this.save(sequence).catch(() => undefined);
     if (best && sharedLength(best.tokens, prompt) - kept >= LEAST_TOKENS) await this.load(sequence, best);
-    this.trim();
+    if (isWorthSaving) this.trim();
   }
 
   private list(): Saved[] {
