@@ -277,7 +277,8 @@ test("previews a site of several pages, and follows what happens outside the pag
 
   put(lab.workspace, { "index.html": "<h1>Edited</h1>" });
   await lab.build("From the library");
-  await site.getByText("Edited").waitFor();
+  // The preview's frame is replaced, which ends any wait that has begun in the old one.
+  await until(() => site.locator("h1").allTextContents()).toEqual(["Edited"]);
   await page.getByRole("link", { name: "From the library" }).click();
   await until(outcomesOf(page)).toHaveLength(1);
   rmSync(lab.workspace, { recursive: true });
