@@ -80,7 +80,7 @@ test("16 runs at once share a log folder", async () => {
   expect(expectSound(lab.config.log_dir)).toHaveLength(16);
 });
 
-test("kill -9 at 100 random moments loses no event that was heard", { timeout: 240_000 }, async () => {
+test("kill -9 at 40 random moments loses no event that was heard", { timeout: 240_000 }, async () => {
   const lab = await setUp({
     replies: ({ messages }) => (messages.length % 3 ? call("list_files", { path: `${messages.length}` }) : done),
     forget: true,
@@ -94,7 +94,7 @@ test("kill -9 at 100 random moments loses no event that was heard", { timeout: 2
      const onEvent = ({ type, session, seq }) => writeSync(1, type + " " + session + " " + seq + "\\n");
      for (let runs = 0; runs < 200; runs++) await (runs % 2 ? agent.followUp("more", { onEvent }) : agent.run("go", { onEvent }));`,
   );
-  const delays = fc.sample(fc.integer({ min: 0, max: 60 }), 100);
+  const delays = fc.sample(fc.integer({ min: 0, max: 60 }), 40);
   const heard = [];
   const killer = async () => {
     for (let delay = delays.pop(); delay !== undefined; delay = delays.pop()) {

@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { listSessions } from "../index.js";
 import { expectReplays, setUpSmall } from "./support/drafts.js";
@@ -355,9 +357,16 @@ test.runIf(spawnSync("go", ["version"]).status === 0)(
       "calc.go": 'package calc\n\nimport "strings"\n\nfunc Shout(a string) string {\n\treturn strings.ToUpper(a)\n}\n',
       "calc_test.go": `package calc\n\nimport "testing"\n\nfunc TestShout(t *testing.T) {\n${body}}\n`,
     });
-    const idle = await attempt(writes(files("")));
-    const real = await attempt(writes(files('\tif Shout("a") != "A" {\n\t\tt.Fail()\n\t}\n')));
-    expect([idle.outcome.status, real.outcome.status]).toEqual(["unverified", "verified"]);
+    // Both tasks use one workspace, so that Go's own library is compiled once.
+    const replies = [];
+    const lab = await setUp({ replies: () => replies.shift() ?? done, choice: /program/ }, { strategy: "direct" });
+    const statusWith = async (body) => {
+      for (const name of Object.keys(files(body))) rmSync(join(lab.workspace, name), { force: true });
+      replies.push(...writes(files(body)));
+      return (await lab.build()).status;
+    };
+    expect(await statusWith("")).toBe("unverified");
+    expect(await statusWith('\tif Shout("a") != "A" {\n\t\tt.Fail()\n\t}\n')).toBe("verified");
   },
 );
 
