@@ -233,8 +233,22 @@ describe("with no example in the brief", () => {
     ["node_cli", ' shared(one, other) {\n  return one.split("\\n").filter((line) => other.includes(line));\n}\n'],
   ])("a program for two files is given both, under %s", async (skill, draft) => {
     const tried = `${skill === "python" ? "python3 main.py" : "node script.js"} a.txt b.txt\n`;
-    const lab = await setUpSmall(["none", tried, "a\nb\nc\n", draft], { skills: [skill], max_drafts: 1 });
+    const lab = await setUpSmall(["none", tried, "a\nb\nc\n", draft], {
+      skills: [skill],
+      max_drafts: 1,
+      choice: /tool that works|no file|Two text/,
+    });
     expect((await lab.build("What two files share")).reason).toMatch(/sample.txt other.txt\nb$/);
+  });
+
+  test("a second file that the model makes up is not taken for a second input", async () => {
+    const replies = ["none", "python3 main.py in.txt out.txt\n", "a\n", "def first(text):\n    return text[0]\n"];
+    const lab = await setUpSmall(replies, {
+      skills: ["python"],
+      max_drafts: 1,
+      choice: /tool that works|no file|A text/,
+    });
+    expect((await lab.build("Print the first name")).reason).toMatch(/main.py sample.txt\na$/);
   });
 
   test("a program for a folder is tried on a sample one, which stays as it was", async () => {

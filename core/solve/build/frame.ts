@@ -37,6 +37,8 @@ export interface EntrySettings {
   places?: number;
   /** Between the items of a list that it returns, if they go on one line. */
   between?: string;
+  /** It has only been tried on numbers. */
+  numbers?: true;
   /** What might be typed in a page's fields. */
   samples?: string[];
 }

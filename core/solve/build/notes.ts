@@ -31,6 +31,12 @@ export function resultsIn(notes: string): [values: string, result: string][] {
   return [...notes.matchAll(/^(\(.*\)) must return (.*)$/gm)].map(([, values = "", result = ""]) => [values, result]);
 }
 
+/** Every value in these commands is a number. */
+export function takesNumbers(tries: readonly string[]): boolean {
+  const words = tries.flatMap((command) => splitWords(command).slice(2));
+  return words.length > 0 && words.every((word) => NUMBER.test(word));
+}
+
 function commands(examples: readonly Example[]): string {
   const given = examples.filter(({ made_up }) => !made_up);
   return given.length > 0 ? `This must work:\n${given.map(describeExample).join("\n")}` : "";

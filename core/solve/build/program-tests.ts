@@ -11,12 +11,13 @@ import { describeExample, type Example, examplesIn, functionsIn, madeUpCalls, sp
 import { Agreement, type Probed, wordsAndNumbersIn } from "./agreement.js";
 import { writeExamples } from "./examples-file.js";
 import { type EntrySettings, type Layout, placesIn, separatorIn } from "./frame.js";
-import { notesOn } from "./notes.js";
+import { notesOn, takesNumbers } from "./notes.js";
 import type { ProjectTests } from "./project-tests.js";
 import { type Samples, samplesFor } from "./samples.js";
 import {
   dataFileIn,
   draftCommands,
+  filesOf,
   inputOf,
   nearbyCommands,
   sampleFile,
@@ -67,7 +68,8 @@ export class ProgramTests implements ProjectTests {
   settings(): EntrySettings {
     const { layout, samples, examples } = this;
     if (layout?.entry !== "function") return {};
-    return { reads: samples.reading, places: placesIn(examples), between: separatorIn(examples) };
+    const numbers = takesNumbers([...this.commands(), ...this.probes]) || undefined;
+    return { reads: samples.reading, places: placesIn(examples), between: separatorIn(examples), numbers };
   }
 
   notes(): string {
@@ -129,9 +131,9 @@ export class ProgramTests implements ProjectTests {
     let input = layout?.entry === "class" ? "values" : await inputOf(task.brief, thread);
     if (input === "values" && layout?.entry === "function") {
       const commands = await valueCommands(task.brief, command, [], thread);
-      // What the model tries the program on tells more than what it says of it.
+      // What the model tries the program on tells more than what it says of it. A second file may be for the output.
       const { length } = splitWords(commands[0] ?? "").filter(dataFileIn);
-      if (length > 0) input = length > 1 ? "texts" : "text";
+      if (length > 0) input = length > 1 ? await filesOf(task.brief, thread) : "text";
       else this.tryWith(commands);
     }
     if (input !== "values") this.samples = await samplesFor(input, task, thread);

@@ -36,7 +36,11 @@ export async function inputOf(brief: string, thread: Thread): Promise<Input> {
     ["Yes, it mentions a CSV file", true],
     ["Yes, it mentions a folder", true],
   ]);
-  if (!hasFile) return "values";
+  return hasFile ? filesOf(brief, thread) : "values";
+}
+
+/** For a program that is known to read something. */
+export function filesOf(brief: string, thread: Thread): Promise<Input> {
   return chooseAbout<Input>(brief, thread, "What is its input?", [
     ["A text file", "text"],
     ["Two text files", "texts"],

@@ -13,14 +13,21 @@ const program = require.main.filename;
 /**
  * Calls the function with the arguments, and prints a number to so many `places`, or a list with `between` its items.
  * If it `reads` "text" or "rows", the first argument names the file that it is given. For "texts", the first two do.
+ * If it takes `numbers`, a fault or a NaN on any other word is blamed on that word.
  */
-async function run(act, { reads, places, between } = {}) {
+async function run(act, { reads, places, between, numbers } = {}) {
   const words = process.argv.slice(2);
   const names = parameters(act);
   const files = reads === "texts" ? 2 : Number(Boolean(reads));
   if (!fits(names, words)) refuse(words, [[...Array(files).fill("FILE"), ...names.slice(files)].join(" ")]);
   const first = await guarded(() => words.slice(0, files).map((path) => read(path, reads)));
-  const result = await guarded(() => call((given) => act(...first, ...given), names.slice(first.length), words.slice(first.length)));
+  const odd = words.find((word) => numbers && !NUMBER.test(word));
+  const blame = odd !== undefined && `"${odd}" is not a number like 12 or 0.5. Give ${names.join(" ")}.`;
+  const result = await guarded(async () => {
+    const given = await call((values) => act(...first, ...values), names.slice(first.length), words.slice(first.length));
+    if (blame && written(given).includes("NaN")) throw new Error(blame);
+    return given;
+  }, blame);
   if (between && isList(result)) show([...result].map(written).join(between));
   else show(places && typeof result === "number" ? result.toFixed(places) : result);
 }
@@ -106,15 +113,16 @@ function read(path, reads) {
 }
 
 /** An error is one line. One that the program did not throw on purpose also says where it happened. */
-async function guarded(act) {
+async function guarded(act, blame) {
   try {
     return await act();
   } catch (error) {
     const [, line] = /:(\d+):/.exec(String(error?.stack).split(program)[1] ?? "") ?? [];
     const source = line && fs.readFileSync(program, "utf8").split("\n")[line - 1].trim();
     const isFault = source && error.name !== "Error" && !/\bthrow\b/.test(source);
-    console.error(isFault ? `${error}\nat ${basename(program)}:${line}: ${source}` : `Error: ${error?.message ?? error}`);
-    process.exit(isFault ? FAULT : 1);
+    const reason = isFault ? blame : (error?.message ?? String(error));
+    console.error(isFault && !blame ? `${error}\nat ${basename(program)}:${line}: ${source}` : `Error: ${reason}`);
+    process.exit(isFault && !blame ? FAULT : 1);
   }
 }
 

@@ -19,15 +19,18 @@ def run(function, settings={}):
     """Calls the function with the arguments, and prints a number to so many "places", or a list with "between" its items.
 
     If it "reads" "text" or "rows", the first argument names the file that it is given. For "texts", the first two do.
+    If it takes "numbers", a fault on any other word is blamed on that word.
     """
-    reads, places, between = map(settings.get, ["reads", "places", "between"])
+    reads, places, between, numbers = map(settings.get, ["reads", "places", "between", "numbers"])
     words, names = sys.argv[1:], parameters(function)
     files = {None: 0, "texts": 2}.get(reads, 1)
     usage = " ".join(["FILE"] * files + names[files:])
     if not fits(function, words):
         refuse(words, [usage])
     first = [guarded(lambda: read(path, reads)) for path in words[:files]]
-    result = guarded(lambda: call(lambda: function, first, words[len(first) :]))
+    odd = [word for word in words if numbers and not NUMBER.fullmatch(word)]
+    blame = odd and f'"{odd[0]}" is not a number like 12 or 0.5. Give {usage}.'
+    result = guarded(lambda: call(lambda: function, first, words[len(first) :]), blame)
     if between and isinstance(result, (list, tuple)):
         result = between.join(map(written, result))
     show(f"{result:.{places}f}" if places and type(result) in (int, float) else result)
@@ -122,7 +125,7 @@ def read(path, reads):
     return [type(row)({name: value(cell or "") for name, cell in row.items()}) for row in csv.DictReader(open(path))]
 
 
-def guarded(act):
+def guarded(act, blame=None):
     """An error is one line. One that the program did not raise on purpose also says where it happened."""
     try:
         return act()
@@ -131,6 +134,8 @@ def guarded(act):
         last = next((frame for frame in reversed(frames) if frame.filename == sys.modules["__main__"].__file__), None)
         if last is None or isinstance(error, (OSError, MissingColumn)) or last.line.startswith("raise "):
             sys.exit(f"Error: {error}")
+        if blame:
+            sys.exit(f"Error: {blame}")
         print(f"{type(error).__name__}: {error}\nat {os.path.basename(last.filename)}:{last.lineno}: {last.line}", file=sys.stderr)
         sys.exit(FAULT)
 
