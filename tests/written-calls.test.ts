@@ -39,6 +39,13 @@ test("a stub in the brief begins the reply, keeps its docstring, and is held to 
   expect(prompts(lab)).toEqual([expect.not.stringContaining("square root")]);
 });
 
+test("every example in a brief is a test, however many there are", async () => {
+  const examples = [1, 2, 3, 4, 5, 6, 7, 8].map((n) => `size(${n}) == ${n}`).join(", ");
+  const lab = await setUpSmall(["def size(n):\n    return n\n", "def size(n):\n    return abs(n)\n"]);
+  const outcome = await lab.build(`Write size.py with size(n): ${examples} and size(-9) == 9`);
+  expect([outcome.reason.slice(0, 10), lab.read("size.py").includes("abs")]).toEqual(["9 examples", true]);
+});
+
 test.each([
   ["a.py", "def f(a):\n    return Counter(a)", "from collections import Counter\ndef f(a):\n    return Counter(a)"],
   ["a.py", "def f(calendar):\n    return calendar.days", undefined],

@@ -7,7 +7,6 @@ import { asTurns } from "../history/turns.js";
 import type { Reply } from "../model/model.js";
 import { callsWrittenIn, literalAt } from "./written-calls.js";
 
-const MOST_EXAMPLES = 6;
 const MOST_MADE_UP = 3;
 const BRIEF_TOKENS = 500;
 const QUOTED = /"[^"\n]+"|“[^”\n]+”|(?<!\w)'[^'\n]+'(?!\w)/g;
@@ -61,7 +60,7 @@ export function signatureIn(brief: string): string | undefined {
 export async function examplesIn(brief: string, program: string, thread: Thread): Promise<Example[]> {
   const functions = functionsIn(brief);
   const written = [callsWrittenIn(brief, functions), transcriptsIn(brief)].find(({ length }) => length > 0);
-  if (written) return written.slice(0, MOST_EXAMPLES);
+  if (written) return written;
   const quote = (text = ""): string => `Text: """${text}"""\nExamples in the text:`;
   const shots = asTurns(
     (functions.length > 0 ? CALL_SHOTS : COMMAND_SHOTS).map(([text, answer = ""]) => [quote(text), answer]),
@@ -81,9 +80,7 @@ export async function examplesIn(brief: string, program: string, thread: Thread)
     gives: asQuotedIn(brief, gives),
   }));
   if (functions.length > 0)
-    return calls(examples, functions)
-      .filter((example) => !begin || isCopiedFrom(brief, example))
-      .slice(0, MOST_EXAMPLES);
+    return calls(examples, functions).filter((example) => !begin || isCopiedFrom(brief, example));
   const file = program.split(" ").at(-1) ?? "";
   const afterFile = (input: string): string => input.split(file).at(-1)?.trim() ?? "";
   return examples
@@ -96,8 +93,7 @@ export async function examplesIn(brief: string, program: string, thread: Thread)
     .map(({ words, gives }) => ({
       command: `${program} ${argumentsOf(words, brief)}`.trim(),
       gives: gives.replace(/^(["'`])(.*)\1$/, "$2"),
-    }))
-    .slice(0, MOST_EXAMPLES);
+    }));
 }
 
 /** Calls with the values that the model expects, thought up before there is any code to copy them from. */

@@ -5,6 +5,7 @@ import type { Layout, Reading } from "./frame.js";
 /** As the starters read a word. */
 const NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d+)?$/;
 const SHOWN_ROWS = 2;
+const SHOWN_EXAMPLES = 6;
 
 interface Program {
   entry?: Layout["entry"];
@@ -17,7 +18,9 @@ interface Program {
  * that their agreeing means something.
  */
 export function notesOn(all: readonly Example[], { entry, reading, sample }: Program): string {
-  const examples = all.filter(({ made_up, gives, dropped }) => !dropped && !(made_up && gives !== undefined));
+  const examples = all
+    .filter(({ made_up, gives, dropped }) => !dropped && !(made_up && gives !== undefined))
+    .slice(0, SHOWN_EXAMPLES);
   // Shown a made-up text, a draft reads only texts of that very form.
   const file =
     !reading?.startsWith("text") &&
