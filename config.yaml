@@ -33,7 +33,7 @@
 
 # auto, direct, plan, review, selftest or delegate.
 # strategy: auto
-# How many drafts auto asks for, before the model gets the tools.
+# The most drafts that auto asks for. It stops sooner once they do no better.
 # max_drafts: 20
 # The most subtasks in a plan.
 # max_subtasks: 8

@@ -192,11 +192,39 @@ describe("in the tool loop", () => {
   });
 });
 
-test("a new module is begun with the function that it exports, and its second draft is translated", async () => {
+test("a new module is begun with the function that it exports", async () => {
   const tests = `import assert from "node:assert";\nimport test from "node:test";\nimport { half } from "./half.mjs";\ntest("half", () => assert.equal(half(4), 2));\n`;
-  const replies = ["  return n;\n}\n", " half(n):\n    return n / 2\n", "  return n / 2;\n}\n"];
+  const replies = ["  return n;\n}\n", "  return n / 2;\n}\n"];
   const lab = await setUpSmall(replies, { files: { "half.test.mjs": tests }, check: "node --test" });
   expect((await lab.build("Write half.mjs, which exports half(n)")).status).toBe("verified");
   expect(lab.read("half.mjs")).toBe("export function half(n) {\n  return n / 2;\n}\n");
-  expect(prompts(lab)[2]).toMatch(/def half.*Translate/s);
+});
+
+describe("after three drafts in a row that do no better", () => {
+  const wrong = (_, index) => say(body(index === 1 ? "a * b" : `${index + 10}`));
+  const setUpStuck = async (n_params) => {
+    const routes = { "/v1/models": { data: [{ id: "scripted", meta: { n_params } }] } };
+    const replies = (request, index) => (request.tools ? done : wrong(request, index));
+    const files = { "calc.py": CALC.split("# Why")[0], "test_calc.py": cases("add(2, 3), 5", "add(2, 2), 4") };
+    return setUp({ replies, routes, count: () => 800 }, { files, check });
+  };
+  const kindsOf = ({ server }) =>
+    server.requests.map(({ tools, reasoning_budget_tokens: thinks }) => (tools ? "T" : thinks ? "t" : "d")).join("");
+
+  test("a 3B model stops with the best of them, and gets the tools if it is resumed", async () => {
+    const lab = await setUpStuck(3e9);
+    expect(await lab.build("The tests fail")).toMatchObject({
+      status: "failed",
+      reason: expect.stringMatching(/or resume/),
+    });
+    expect([kindsOf(lab), lab.read("calc.py").includes("a * b")]).toEqual(["ddddd", true]);
+    expect((await lab.agent.resume("last")).reason).not.toContain("resume");
+    expect(kindsOf(lab)).toMatch(/^d{5}T+$/);
+  });
+
+  test("a larger one goes on to thinking and the tools", async () => {
+    const lab = await setUpStuck(4e9);
+    await lab.build("The tests fail");
+    expect(kindsOf(lab)).toMatch(/^d{5}ttT+$/);
+  });
 });

@@ -117,9 +117,10 @@ test("a model's size is its count of parameters, or else is read from its name",
   const large = ["qwen3:32b", "Qwen3-30B-A3B-Q4_K_M.gguf", "mixtral-8x7B", "gpt-oss-20b"];
   const small = ["Qwen3.5-4B", "qwen3:14b", "gemma-3n-E4B", "model-32bit", "default"];
   expect([...large, ...small].filter((name) => sizeOf(name).is_large)).toEqual(large);
-  expect([sizeOf("x", 24e9), sizeOf("70b", 3e9), sizeOf("x")].map(Object.values)).toEqual([
-    [true, false],
-    [false, true],
-    [false, false],
+  expect([sizeOf("x", 24e9), sizeOf("4b"), sizeOf("70b", 3e9), sizeOf("x")].map(Object.values)).toEqual([
+    [true, false, false],
+    [false, true, false],
+    [false, true, true],
+    [false, false, false],
   ]);
 });

@@ -97,6 +97,8 @@ export interface ModelInfo {
   is_large?: boolean;
   /** Known to have fewer. Such a model makes one call a reply, since it would guess at the result. */
   is_small?: boolean;
+  /** Known to have about 3 billion at most. What such a model cannot draft, it seldom solves by thinking or with tools. */
+  is_tiny?: boolean;
   /** How many requests the back end serves at once, if it says. */
   slots?: number;
 }

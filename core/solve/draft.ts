@@ -8,7 +8,6 @@ import { documented } from "./build/documented.js";
 import { translationOf } from "./build/sketch.js";
 import { withFixes } from "./fixes.js";
 import { languageOf } from "./languages.js";
-import { isModuleOfFunctions } from "./opening.js";
 import { type Briefing, type Request, requestFor } from "./request.js";
 
 /** Any hotter, and few drafts of a new program's function even run. */
@@ -27,7 +26,7 @@ export async function draftOf(
   const temperature = frame?.ask ? Math.min(wanted, HOTTEST_ENTRY) : wanted;
   const { brief, firstTemperature } = task;
   // Drafts that are asked for alike go wrong alike, however hot. So a function's drafts take turns at several ways.
-  const sketches = maySketch(target, brief);
+  const sketches = maySketch(target);
   const turn = sketches ? Math.floor(earlier / 2) : earlier;
   const purpose = frame?.isFunction && turn % 2 === 0 ? { brief, notes: briefing.notes } : undefined;
   if (sketches && earlier % 2 === 1) {
@@ -41,12 +40,10 @@ export async function draftOf(
   return askFor(target, { ...request, ...opening }, thread, { temperature, think });
 }
 
-/** Only plain functions in JavaScript are first written in Python. */
-function maySketch(target: Target, brief: string): boolean {
-  if (target.kind !== "file") return false;
-  const { frame, path } = target;
-  if (!frame) return isModuleOfFunctions(path, brief);
-  return Boolean(frame.isFunction) && languageOf(frame.path ?? path)?.name === "JavaScript";
+/** Only a new tool's function in JavaScript is first written in Python. */
+function maySketch(target: Target): boolean {
+  const frame = frameOf(target);
+  return Boolean(frame?.isFunction) && languageOf(frame?.path ?? target.path)?.name === "JavaScript";
 }
 
 /** Sends a request, and reads the code out of the reply. */

@@ -9,18 +9,18 @@ import { type Agenda, type Assignment, frameOf, labelOf, type Piece, type Target
 import { type Attempt, Attempts } from "./attempts.js";
 import type { ProjectTests } from "./build/project-tests.js";
 import { apply, CUT_OFF, draftOf } from "./draft.js";
+import { Patience } from "./patience.js";
 import { type Approach, nextApproach, THINKING_DRAFTS } from "./retry.js";
 
 const FAILURE_TOKENS = 160;
-/** A draft may loop for ever. Its check gets this long at least, and twice as long after each one that is stopped. */
+/** A draft may loop for ever. Its check gets this long at least. */
 const LEAST_CHECK_S = 20;
 const FRUITLESS_DRAFTS = 3;
 /** Once a draft has passed, no other is asked for beyond this much work. */
 const MOST_WORK_FOR_OPINIONS = 1300;
 /** Nor once so many in a row have failed. */
 const FAILURES_AFTER_PASS = 3;
-/** Short drafts are cheap, so there may be many. After this much work, only those that think are left. */
-const MOST_WORK_FOR_DRAFTS = 2000;
+const TRY_HARDER = "Ask again for fresh drafts, or resume to give the model the tools.";
 const PASSES: Assessment = { status: "unverified", reason: "Nothing failed." };
 
 /** Asks for drafts and judges each by running it. Whatever happens, the workspace is left holding the best. */
@@ -46,17 +46,23 @@ export class Drafting {
   async run(otherwise?: (failure: string) => Promise<Ending>): Promise<Ending> {
     const { attempts, task } = this;
     const workBefore = workOf(task.run.session.usage);
+    const work = (): number => workOf(task.run.session.usage) - workBefore;
     let ending: Ending | undefined;
+    let givesUp = false;
     try {
       if (this.agenda.smallChange) ending = await this.attemptWith(this.agenda.smallChange);
+      const patience = new Patience(attempts, work);
       for (let left = task.maxDrafts; left > 0 && !ending && task.run.steps.left > 0 && !this.isFruitless(); left--) {
-        const work = workOf(task.run.session.usage) - workBefore;
-        if (work > MOST_WORK_FOR_DRAFTS) left = Math.min(left, THINKING_DRAFTS);
+        if (patience.isSpent(this.turns.length)) {
+          givesUp = Boolean(task.run.client.info.is_tiny);
+          if (givesUp) break;
+          left = Math.min(left, THINKING_DRAFTS);
+        }
         const approach = nextApproach(this.turns, attempts, left);
         const isStale = attempts.all
           .slice(-FAILURES_AFTER_PASS)
           .every((each) => !this.tests?.agreement?.hasPassed(each));
-        if (approach.think || isStale || work > MOST_WORK_FOR_OPINIONS) ending = await this.choose();
+        if (approach.think || isStale || work() > MOST_WORK_FOR_OPINIONS) ending = await this.choose();
         ending ??= await this.attempt(approach);
       }
       ending ??= await this.choose();
@@ -65,7 +71,8 @@ export class Drafting {
       const isFirstFile = attempts.all.length === 0 && this.agenda.newFiles.length > 0;
       if (!ending && !isFirstFile) attempts.goTo(attempts.best);
     }
-    ending ??= await this.lastResort(otherwise);
+    ending ??= await this.lastResort(givesUp ? undefined : otherwise);
+    if (givesUp && ending.status === "failed") ending = { ...ending, reason: `${ending.reason} ${TRY_HARDER}` };
     return (await this.tests?.explain(ending)) ?? ending;
   }
 
@@ -233,7 +240,9 @@ export class Drafting {
     const assessment = this.tests?.agreement
       ? ((await verifier.glance(thread, this.checkS)) ?? PASSES)
       : await verifier.assess(thread, this.checkS);
-    if (verifier.last?.exit_code === null) this.checkS *= 2;
+    // Until a draft's tests have run in time, it may be they that are slow.
+    const hasRunInTime = this.attempts.all.some(({ check }) => check?.exit_code !== null && check?.test_counts?.passed);
+    if (verifier.last?.exit_code === null && !hasRunInTime) this.checkS *= 2;
     return assessment;
   }
 

@@ -20,7 +20,7 @@ export function stubOf(path: string, brief: string): string | undefined {
 }
 
 /** It is the one module that the brief names, and the brief says what it is to export. */
-export function isModuleOfFunctions(path: string, brief: string): boolean {
+function isModuleOfFunctions(path: string, brief: string): boolean {
   const modules = pathsIn(brief).filter((each) => each.endsWith(".mjs") && !isTest(each));
   return modules.join() === path && /\bexport/.test(brief) && signatureIn(brief) !== undefined;
 }

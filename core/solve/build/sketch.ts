@@ -29,6 +29,5 @@ export async function translationOf(
   const reply = await thread.query(messages, { begin, stop, avoid, maxTokens: SKETCH_TOKENS, temperature });
   const sketch = codeBlocks(reply)[0]?.code.replace(scaffold, "").trim() ?? "";
   if (!sketch || (await syntaxError(SKETCH, sketch))) return request;
-  const shape = request.begin.includes("export ") ? ", and export each function" : ", as one function";
-  return { ...request, prompt: `${fenced(sketch, "python")}\nTranslate this to JavaScript${shape}.` };
+  return { ...request, prompt: `${fenced(sketch, "python")}\nTranslate this to JavaScript, as one function.` };
 }
