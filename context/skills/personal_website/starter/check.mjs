@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { ancestorsOf, childrenOf, elementsIn, parse, textOf } from "./check/html.mjs";
-import { problemInUse, words } from "./check/visit.mjs";
+import { problemInUse, words } from "./check/use.mjs";
 
 const PLACEHOLDER = /\{\{.{0,40}?\}\}|\[\p{L}[^\][]{2,60}\]|lorem ipsum|^(\.{3}|…)$/iu;
 const OUTSIDE = /^(https?:)?\/\//i;
