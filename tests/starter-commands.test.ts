@@ -8,14 +8,14 @@ const PROGRAMS = {
   python: {
     start: ["python3", "main.py"],
     tool: 'from command_line import run\ndef scale(name, factor=2):\n    if factor < 0:\n        raise ValueError("Too small")\n    return {name.upper(): 0.1 * 3 / factor}\nrun(scale)\n',
-    sums: 'from command_line import run\ndef area(width, height):\n    return "wide" if width == "max" else width * height / 2\nrun(area, {"numbers": True})\n',
+    sums: 'from command_line import run\ndef area(width, height):\n    return "wide" if width == "max" else width * height / 2\nrun(area, {"takes": "numbers"})\n',
     organiser:
       "from command_line import run_commands\nfrom collections import Counter\nclass Stock:\n    def __init__(self):\n        self.left = Counter()\n        self.days = {}\n    def add_item(self, name, count):\n        self.left[name] += count\n        self.days[count] = {name}\n    def show(self):\n        return [*self.left.items(), self.days[2]]\nrun_commands(Stock)\n",
   },
   node_cli: {
     start: [process.execPath, "cli.js"],
     tool: 'function scale(name, factor = 2) {\n  if (factor < 0) throw new Error("Too small");\n  return { [name.toUpperCase()]: (0.1 * 3) / (Number(factor) || factor.no.such) };\n}\nrequire("./command-line.cjs").run(scale);\n',
-    sums: 'function area(width, height) {\n  return width === "max" ? "wide" : (width * height) / 2;\n}\nrequire("./command-line.cjs").run(area, { numbers: true });\n',
+    sums: 'function area(width, height) {\n  return width === "max" ? "wide" : (width * height) / 2;\n}\nrequire("./command-line.cjs").run(area, { takes: "numbers" });\n',
     organiser:
       'class Stock {\n  left = new Map();\n  days = {};\n  addItem(name, count) {\n    this.left.set(name, (this.left.get(name) ?? 0) + count);\n    this.days[count] = new Set([name]);\n  }\n  show() {\n    return [...this.left, this.days[2]];\n  }\n}\nrequire("./command-line.cjs").runCommands(Stock);\n',
   },

@@ -30,7 +30,7 @@ export interface Layout {
   example?: Frame["example"];
 }
 
-/** What a starter is told beside the name of the function. */
+/** What a starter is told beside the name of the function. It is written as JSON into Python too, so nothing is true or null. */
 export interface EntrySettings {
   reads?: Reading;
   /** Of a number that it returns. */
@@ -38,7 +38,7 @@ export interface EntrySettings {
   /** Between the items of a list that it returns, if they go on one line. */
   between?: string;
   /** It has only been tried on numbers. */
-  numbers?: true;
+  takes?: "numbers";
   /** What might be typed in a page's fields. */
   samples?: string[];
 }

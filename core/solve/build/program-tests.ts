@@ -68,8 +68,8 @@ export class ProgramTests implements ProjectTests {
   settings(): EntrySettings {
     const { layout, samples, examples } = this;
     if (layout?.entry !== "function") return {};
-    const numbers = takesNumbers([...this.commands(), ...this.probes]) || undefined;
-    return { reads: samples.reading, places: placesIn(examples), between: separatorIn(examples), numbers };
+    const takes = takesNumbers([...this.commands(), ...this.probes]) ? "numbers" : undefined;
+    return { reads: samples.reading, places: placesIn(examples), between: separatorIn(examples), takes };
   }
 
   notes(): string {

@@ -13,15 +13,15 @@ const program = require.main.filename;
 /**
  * Calls the function with the arguments, and prints a number to so many `places`, or a list with `between` its items.
  * If it `reads` "text" or "rows", the first argument names the file that it is given. For "texts", the first two do.
- * If it takes `numbers`, a fault or a NaN on any other word is blamed on that word.
+ * If it `takes` "numbers", a fault or a NaN on any other word is blamed on that word.
  */
-async function run(act, { reads, places, between, numbers } = {}) {
+async function run(act, { reads, places, between, takes } = {}) {
   const words = process.argv.slice(2);
   const names = parameters(act);
   const files = reads === "texts" ? 2 : Number(Boolean(reads));
   if (!fits(names, words)) refuse(words, [[...Array(files).fill("FILE"), ...names.slice(files)].join(" ")]);
   const first = await guarded(() => words.slice(0, files).map((path) => read(path, reads)));
-  const odd = words.find((word) => numbers && !NUMBER.test(word));
+  const odd = words.find((word) => takes === "numbers" && !NUMBER.test(word));
   const blame = odd !== undefined && `"${odd}" is not a number like 12 or 0.5. Give ${names.join(" ")}.`;
   const result = await guarded(async () => {
     const given = await call((values) => act(...first, ...values), names.slice(first.length), words.slice(first.length));

@@ -19,16 +19,16 @@ def run(function, settings={}):
     """Calls the function with the arguments, and prints a number to so many "places", or a list with "between" its items.
 
     If it "reads" "text" or "rows", the first argument names the file that it is given. For "texts", the first two do.
-    If it takes "numbers", a fault on any other word is blamed on that word.
+    If it "takes" "numbers", a fault on any other word is blamed on that word.
     """
-    reads, places, between, numbers = map(settings.get, ["reads", "places", "between", "numbers"])
+    reads, places, between, takes = map(settings.get, ["reads", "places", "between", "takes"])
     words, names = sys.argv[1:], parameters(function)
     files = {None: 0, "texts": 2}.get(reads, 1)
     usage = " ".join(["FILE"] * files + names[files:])
     if not fits(function, words):
         refuse(words, [usage])
     first = [guarded(lambda: read(path, reads)) for path in words[:files]]
-    odd = [word for word in words if numbers and not NUMBER.fullmatch(word)]
+    odd = [word for word in words if takes == "numbers" and not NUMBER.fullmatch(word)]
     blame = odd and f'"{odd[0]}" is not a number like 12 or 0.5. Give {usage}.'
     result = guarded(lambda: call(lambda: function, first, words[len(first) :]), blame)
     if between and isinstance(result, (list, tuple)):
