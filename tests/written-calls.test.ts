@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { withFixes } from "../core/solve/fixes.js";
-import { callsWrittenIn } from "../core/solve/written-calls.js";
+import { callsWrittenIn, spelledFor } from "../core/solve/written-calls.js";
 import { prompts, setUpSmall } from "./support/drafts.js";
 import { say } from "./support/harness.js";
 
@@ -37,6 +37,20 @@ test("a stub in the brief begins the reply, keeps its docstring, and is held to 
   expect(outcome).toMatchObject({ status: "verified", reason: expect.stringContaining("from the brief") });
   expect(lab.read("root.py")).toContain(`import math\n${stub}    return math.isqrt(n)`);
   expect(prompts(lab)).toEqual([expect.not.stringContaining("square root")]);
+});
+
+test("a stub's reply ends at a definition that it does not use, and `true` in its examples is Python's True", async () => {
+  const stub = 'def odd(n, strict):\n    """odd(3, false) => true\n    odd(4, false) => false\n    """\n';
+  const code = "    return rest(n) == 1\n\ndef rest(n):\n    return n % 2\n";
+  const lab = await setUpSmall([() => say(`${code}\ndef solution():\n    import unittest\n    class T(`)]);
+  expect((await lab.build(`Write odd.py:\n\`\`\`python\n${stub}\`\`\``)).status).toBe("verified");
+  expect(lab.read("odd.py").trimEnd()).toBe(stub + code.trimEnd());
+});
+
+test("a value is spelled for its language, and the words in a text are left", () => {
+  const givesIn = (path, gives) => spelledFor(path, { call: "f()", gives }).gives;
+  expect(givesIn("a.py", '[true, "true", {"a": null}]')).toBe('[True, "true", {"a": None}]');
+  expect([givesIn("a.js", "None"), givesIn("a.js", "None of them")]).toEqual(["null", "None of them"]);
 });
 
 test("every example in a brief is a test, however many there are", async () => {

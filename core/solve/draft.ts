@@ -8,6 +8,7 @@ import { documented } from "./build/documented.js";
 import { translationOf } from "./build/sketch.js";
 import { withFixes } from "./fixes.js";
 import { languageOf } from "./languages.js";
+import { afterwordIn } from "./opening.js";
 import { type Briefing, type Request, requestFor } from "./request.js";
 
 /** Any hotter, and few drafts of a new program's function even run. */
@@ -48,17 +49,21 @@ function maySketch(target: Target): boolean {
 
 /** Sends a request, and reads the code out of the reply. */
 export async function askFor(target: Target, request: Request, thread: Thread, options: ReplyOptions): Promise<Piece> {
-  const { prompt, example = [], scaffold = "", maxTokens, ...shape } = request;
+  const { prompt, example = [], scaffold = "", maxTokens, isStub, ...shape } = request;
+  const { length: begun } = request.begin;
+  const afterword = (text: string): number | undefined =>
+    isStub && text.startsWith(request.begin) ? afterwordIn(text.slice(begun)) : undefined;
   // What follows the block is only explanation.
   const isEnough = (text: string): boolean =>
-    /```\s*\n$/.test(text) && !text.includes("<think>") && codeBlocks(text).some(({ isClosed }) => isClosed);
+    afterword(text) !== undefined ||
+    (/```\s*\n$/.test(text) && !text.includes("<think>") && codeBlocks(text).some(({ isClosed }) => isClosed));
   thread.run.steps.left--;
   for (const message of example) thread.emit({ type: "message", message });
   thread.emit({ type: "message", message: { role: "user", content: prompt } });
   const { content, finish } = await thread.next({ ...shape, maxTokens: Math.ceil(maxTokens), isEnough, ...options });
   thread.emit({ type: "message", message: { role: "assistant", content } });
   if (finish === "length") return { target, code: "", fault: CUT_OFF };
-  const [{ code = "" } = {}] = codeBlocks(content);
+  const [{ code = "" } = {}] = codeBlocks(content.slice(0, begun + (afterword(content) ?? Infinity)));
   const own = code.replace(request.begin.slice(request.begin.indexOf("\n") + 1), "");
   return own.trim()
     ? { target, code: code.replace(scaffold, "") }

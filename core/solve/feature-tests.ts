@@ -12,6 +12,7 @@ import type { Assignment } from "./assignment.js";
 import { draftTest } from "./drafted-test.js";
 import { callsFor, describeExample, type Example, examplesIn, functionsIn } from "./examples.js";
 import { type TestFile, testFileFor } from "./test-file.js";
+import { spelledFor } from "./written-calls.js";
 
 const SNAPSHOT = "the change without its tests";
 const MOST_FUNCTIONS = 2;
@@ -74,7 +75,8 @@ async function moreExamples({ brief, workbench }: Assignment, thread: Thread): P
   const examples = (await examplesIn(brief, commandFor(program), thread)).filter(
     ({ command }) => !command || (command.includes(program) && !workbench.parts.nogo.brokenByCommand(command)),
   );
-  const code = `${JSON.stringify({ ...known, examples: [...old, ...examples] }, null, 2)}\n`;
+  const added = examples.map((each) => spelledFor(program, each));
+  const code = `${JSON.stringify({ ...known, examples: [...old, ...added] }, null, 2)}\n`;
   return examples.length > 0 ? { path: EXAMPLES_FILE, code, examples } : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { namesIn } from "../../helpers/code/index.js";
 import { codeBlocks } from "../../helpers/markdown.js";
 import { isTest } from "../check/test-files.js";
 import { pathsIn } from "../project/attachment.js";
@@ -30,4 +31,10 @@ export function openingOf(path: string, brief: string): string | undefined {
   return (
     stubOf(path, brief) ?? (isModuleOfFunctions(path, brief) ? `export function ${signatureIn(brief)} {\n` : undefined)
   );
+}
+
+/** Where what the model has `written` after a stub goes on to a definition that nothing uses, such as tests of its own. */
+export function afterwordIn(written: string): number | undefined {
+  const definitions = [...written.matchAll(/\n(?:def|class|function) (\w+)\W/g)];
+  return definitions.find(({ index, 1: name = "" }) => !namesIn(written.slice(0, index)).has(name))?.index;
 }

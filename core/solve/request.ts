@@ -36,6 +36,8 @@ export interface Request extends Opening {
   stop: string[];
   avoid?: CommentMark[];
   maxTokens: number;
+  /** The reply completes the one function that it is begun with. */
+  isStub?: boolean;
 }
 
 export interface Briefing {
@@ -115,6 +117,7 @@ async function forFile(
     // The reply begins with it, and once is enough to read it.
     brief: stub && briefing.seesBeginning ? brief.replace(/^ *```[\s\S]*```\s*/m, "").trim() : brief,
     isFunctions,
+    isStub: stub !== undefined,
     // Shown its own code, a small model copies it with the fault, and a new draft costs no more.
     parts: [...shown, failure && `An earlier try went wrong:\n${failure}`, afresh],
     example:

@@ -4,6 +4,7 @@ import { unlessRefused } from "../../helpers/errors.js";
 import { wordsIn } from "../check/test-files.js";
 import type { Assignment } from "./assignment.js";
 import type { Example } from "./examples.js";
+import { spelledFor } from "./written-calls.js";
 
 const PYTHON_TEST = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const SCRIPT_TEST = /\.(test|spec)\.[cm]?[jt]s$/;
@@ -59,7 +60,11 @@ async function inPython(path: string, feature: string, model: string, text: stri
     head: (names) =>
       `import unittest\n\nfrom ${module} import ${names.join(", ")}\n\n\nclass Examples(unittest.TestCase):\n`,
     frame: { opening: `    def test_${feature}(self):\n`, closing: "" },
-    testsOf: (examples) => examples.map(testOf).join("\n"),
+    testsOf: (examples) =>
+      examples
+        .map((each) => spelledFor(path, each))
+        .map(testOf)
+        .join("\n"),
   };
 }
 
@@ -89,7 +94,11 @@ async function inScript(path: string, feature: string, model: string, text: stri
     head: (names) =>
       [load("assert", "node:assert"), ...(source ? [load("{ it }", source)] : []), loadCode(names), "", ""].join("\n"),
     frame: { opening: `it(${JSON.stringify(feature)}, async () => {\n`, closing: "});\n" },
-    testsOf: (examples) => examples.map(testOf).join("\n"),
+    testsOf: (examples) =>
+      examples
+        .map((each) => spelledFor(path, each))
+        .map(testOf)
+        .join("\n"),
   };
 }
 

@@ -5,6 +5,8 @@ const BETWEEN = /^`?[ \t]*(?:(?:[-=]+>|[#=:→➞⇒]|\/\/|(?:should |must )?(?:
 /** After a result comes the end of a line or of a clause, and no more of a sum or a phrase. */
 const AFTER = /^`?[ \t]*($|\n|[.,;](\s|$)|#|\/\/|(and|but|since|because)\b)/;
 const MOST_CHARACTERS = 600;
+const IN_PYTHON = ["True", "False", "None"];
+const IN_JAVASCRIPT = ["true", "false", "null"];
 
 /** The calls of these functions that a text writes out with their results, as in `pad("ab", 4) => "..ab"`. */
 export function callsWrittenIn(text: string, names: readonly string[]): { call: string; gives: string }[] {
@@ -31,4 +33,13 @@ export function literalAt(text: string): string | undefined {
     if (depth <= 0) return depth === 0 ? text.slice(0, end) : undefined;
   }
   return undefined;
+}
+
+/** A brief may write `true` for Python's `True`, or the other way round. This spells a call and its result for a file's language. */
+export function spelledFor<T extends { call?: string; gives?: string }>(path: string, example: T): T {
+  const [own, other] = path.endsWith(".py") ? [IN_PYTHON, IN_JAVASCRIPT] : [IN_JAVASCRIPT, IN_PYTHON];
+  const spelled = (code: string): string => code.replace(TOKEN, (token) => own[other.indexOf(token)] ?? token);
+  const { call, gives } = example;
+  if (!call) return example;
+  return { ...example, call: spelled(call), ...(gives && literalAt(gives) === gives && { gives: spelled(gives) }) };
 }

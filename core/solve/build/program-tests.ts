@@ -8,6 +8,7 @@ import type { Assignment } from "../assignment.js";
 import type { Attempt } from "../attempts.js";
 import { dropDisputed, type IsTestOf } from "../disputed.js";
 import { describeExample, type Example, examplesIn, functionsIn, madeUpCalls, splitWords } from "../examples.js";
+import { spelledFor } from "../written-calls.js";
 import { Agreement, type Probed, wordsAndNumbersIn } from "./agreement.js";
 import { writeExamples } from "./examples-file.js";
 import { type EntrySettings, type Layout, placesIn, separatorIn } from "./frame.js";
@@ -83,7 +84,8 @@ export class ProgramTests implements ProjectTests {
     if (this.awaitsDraft && draft.length > 0) await this.askForTrial(draft);
     const { program, examples, harness, samples } = this;
     const files = { ...samples.files, [harness.path]: harness.text };
-    await writeExamples({ program, examples }, files, this.task, this.thread);
+    const spelled = examples.map((each) => spelledFor(program, each));
+    await writeExamples({ program, examples: spelled }, files, this.task, this.thread);
   }
 
   dropDisputed(attempts: readonly Attempt[]): boolean {
