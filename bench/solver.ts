@@ -48,7 +48,11 @@ export const briefsmith: Solver = async ({ task, config, project, signal, workLi
     const outcome = await agent.buildProject(task.prompt, options).finally(() => agent.close());
     return {
       ...solution(outcome),
-      ...(spent.signal.aborted && outcome.status === "cancelled" && { status: "out of work" }),
+      ...(spent.signal.aborted &&
+        outcome.status === "cancelled" && {
+          status: "out of work",
+          reason: `It passed the limit of ${workLimit} work.`,
+        }),
     };
   } catch (error) {
     // An error that belongs to this task is its result. One that would spoil every task stops the benchmark.

@@ -43,6 +43,8 @@ export interface Ending {
   answer?: string;
   /** The brief was a question, so there was nothing to prove. */
   is_answer?: true;
+  /** The command that starts the project, where the strategy knows better than the files tell. */
+  run?: string | null;
 }
 
 export interface Outcome<WorkspacePath extends string | null = string> extends Ending {

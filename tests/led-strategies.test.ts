@@ -118,3 +118,20 @@ test("delegate gives each program to a child, which chooses its own skill", asyn
   });
   await expectReplays(lab);
 });
+
+test("delegate's run command is a child's own", async () => {
+  const parts = ["A Python tool that doubles: 2 gives 4.", "A Python tool that halves: 8 gives 4."];
+  const drafts = [
+    ["2 => 4", "n * 2"],
+    ["8 => 4", "n / 2"],
+  ].flatMap(([example, body]) => [example, "", `def f(n):\n    return ${body}\n`]);
+  const lab = await setUpSmall([parts.map((part) => `- ${part}`).join("\n"), ...drafts], {
+    strategy: "delegate",
+    skills: ["python"],
+    max_drafts: 1,
+  });
+  expect(await lab.build(parts.join(" "))).toMatchObject({
+    run: "cd task_1 && python3 main.py 2",
+    reason: expect.stringContaining("Run it: cd task_2 && python3 main.py 8"),
+  });
+});

@@ -223,10 +223,9 @@ export class CodingJob implements Job<string> {
       : shown;
   }
 
-  describe({ status, reason, answer, is_answer }: Ending): Findings<string> {
+  describe({ status, reason, answer, is_answer, run = this.runCommand() ?? null }: Ending): Findings<string> {
     const { root } = this.workbench.workspace;
     const files = this.files();
-    const run = this.runCommand() ?? null;
     const summary = [
       // After a failure, the model's claim that all is well would only mislead.
       status !== "failed" && answer,

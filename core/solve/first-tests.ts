@@ -1,5 +1,6 @@
 import { unlessRefused } from "../../helpers/errors.js";
 import { callAsProgram } from "../calls.js";
+import { nameOf } from "../check/verdict.js";
 import type { Thread } from "../history/thread.js";
 import type { Ending } from "../outcome.js";
 import type { Assignment } from "./assignment.js";
@@ -53,6 +54,12 @@ export class FirstTests implements ProjectTests {
     const whose = this.examples.some(({ made_up }) => made_up)
       ? "values that the model made up"
       : "the brief's examples";
-    return { ...ending, reason: `${ending.reason} The new tests hold ${whose}.` };
+    const check = this.task.verifier.last;
+    // Briefsmith wrote these tests, and not the model.
+    const reason =
+      check?.source === "model"
+        ? ending.reason.replace(nameOf(check), () => `The check (${check.command})`)
+        : ending.reason;
+    return { ...ending, reason: `${reason} The new tests hold ${whose}.` };
   }
 }

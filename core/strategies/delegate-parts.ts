@@ -36,7 +36,8 @@ export const delegateParts: Strategy = async (job, run) => {
   const endings: Ending[] = [];
   for (const subtask of subtasks) endings.push(await endingOf(subtask, job, run));
   const worst = (["failed", "unverified"] as const).find((each) => endings.some(({ status }) => status === each));
-  return { status: worst ?? "verified", reason: endings.map(({ reason }) => reason).join("\n") };
+  const reason = endings.map((each) => each.reason).join("\n");
+  return { status: worst ?? "verified", reason, run: endings.find((each) => each.run)?.run ?? null };
 };
 
 async function partsOf(brief: string, thread: Thread): Promise<string[]> {
@@ -59,6 +60,6 @@ async function endingOf({ id: name, task }: Subtask, job: CodingJob, run: Run): 
   if (reverted.length > 0)
     return { status: "failed", reason: `${name}/ changed the read-only ${someOf(reverted, 3)}.` };
   const status = result.status === "cancelled" ? "failed" : result.status;
-  const start = result.run ? ` Run it there with: ${result.run}` : "";
-  return { status, reason: `${name}/ is ${status}. ${result.reason}${start}` };
+  const start = result.run && `cd ${name} && ${result.run}`;
+  return { status, reason: `${name}/ is ${status}. ${result.reason}${start ? `\nRun it: ${start}` : ""}`, run: start };
 }

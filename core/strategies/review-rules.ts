@@ -9,6 +9,8 @@ import { rulesMissed } from "../solve/rules.js";
 import { stage } from "../stage.js";
 import { Lead } from "./lead.js";
 
+const ALL_MET = "The model finds each sentence of the brief met.";
+
 /** `review` for a small model: drafts, then each sentence of the brief is held against the code. */
 export const reviewByRules: Strategy = async (job, run) => {
   const lead = new Lead(job, run);
@@ -23,9 +25,9 @@ export const reviewByRules: Strategy = async (job, run) => {
   for (let round = 1; round <= job.project.config.review_rounds && run.steps.left > 0; round++) {
     const { summary } = await stage(run, `review ${round}`, "Reviewing", async () => ({
       state: "done",
-      summary: (await rulesMissed(paths, assignment, thread)).join("\n"),
+      summary: (await rulesMissed(paths, assignment, thread)).join("\n") || ALL_MET,
     }));
-    if (!summary) return withRemark("The reviewer found nothing.");
+    if (summary === ALL_MET) return withRemark("The reviewer found nothing.");
     if (summary === findings) return withRemark(`The reviewer still doubts this: ${findings}`);
     findings = summary;
     const brief = `${job.brief}\n\nThe code is written, but does not yet do this:\n${findings}`;
