@@ -74,6 +74,18 @@ describe.runIf(gguf)("a real model", { timeout: 600_000 }, () => {
     expect(again.content).toBe(first.content);
   });
 
+  it("writes the same while it guesses ahead as token by token, also after a stop inside a guess", async () => {
+    const lines = [1, 2, 3, 4, 5].map((n) => `totals[${n}] = totals.get(customer, 0) + amount * ${n}\n`);
+    const request = { messages: user("Go on."), begin: `${lines.slice(0, 3).join("")}totals`, maxTokens: 30 };
+    const stopped = await ask({ ...request, stop: ["customer"] });
+    const guessed = await ask(request);
+    // Nothing is guessed while the odds of each token are wanted.
+    const plain = await ask({ ...request, likeliest: 1 });
+    expect(stopped.content).toBe(`${lines.slice(0, 3).join("")}totals[4] = totals.get(`);
+    expect(guessed.content).toContain(lines[3]);
+    expect([guessed.content, guessed.usage.completion_tokens]).toEqual([plain.content, 30]);
+  });
+
   it("writes no token that is forbidden", async () => {
     const { comment_tokens } = await model.open(quiet);
     const request = { messages: user("Go on."), begin: "a = 1 # one\nb = 2 # two\nc = 3", maxTokens: 1 };

@@ -1,5 +1,7 @@
 import type { Sampling } from "../families/family.js";
 import type { LikelyToken, ModelIO, TokenUsage } from "../model.js";
+import type { Sequence } from "./engine-types.js";
+import { writeWithGuesses } from "./guessing.js";
 import type { Runtime } from "./runtime.js";
 import { tokenText } from "./token-text.js";
 
@@ -94,19 +96,25 @@ export class Decoder {
     const { engine, llama, model, sequence } = this.runtime;
     const grammar = gbnf && (await llama.createGrammar({ grammar: gbnf }));
     const { forbidden, likeliest } = this.sampling;
-    const options = {
-      temperature: this.sampling.temperature,
-      topP: this.sampling.top_p,
-      topK: this.sampling.top_k,
-      // The engine's default seed changes only once a second.
-      seed: Math.floor(Math.random() * 2 ** 31),
-      tokenBias: forbidden && new engine.TokenBias(model.tokenizer).set([...forbidden], "never"),
-      yieldEogToken: true,
-      grammarEvaluationState: grammar && new engine.LlamaGrammarEvaluationState({ model, grammar }),
-    };
+    const tokenBias = forbidden && new engine.TokenBias(model.tokenizer).set([...forbidden], "never");
+    const { temperature, top_p: topP, top_k: topK } = this.sampling;
+    // The engine's default seed changes only once a second.
+    const sampling = (): object => ({ temperature, topP, topK, tokenBias, seed: Math.floor(Math.random() * 2 ** 31) });
+    // A wrong guess has to be taken back, which neither a grammar nor a hybrid model allows.
+    const written: ReturnType<Sequence["evaluateWithMetadata"]> =
+      grammar || likeliest || sequence.needsCheckpoints
+        ? sequence.evaluateWithMetadata(
+            this.tokens.slice(sequence.nextTokenIndex),
+            { probabilities: Boolean(likeliest) },
+            {
+              ...sampling(),
+              yieldEogToken: true,
+              grammarEvaluationState: grammar && new engine.LlamaGrammarEvaluationState({ model, grammar }),
+            },
+          )
+        : writeWithGuesses(sequence, this.tokens, this.limit, sampling);
     let shown = this.tokens.length;
-    const [unread, wanted] = [this.tokens.slice(sequence.nextTokenIndex), { probabilities: Boolean(likeliest) }];
-    for await (const { token, probabilities } of sequence.evaluateWithMetadata(unread, wanted, options)) {
+    for await (const { token, probabilities } of written) {
       this.io.signal.throwIfAborted();
       this.likeliest ??=
         probabilities &&

@@ -7,6 +7,7 @@ export interface Engine {
 
 export interface Llama {
   cpuMathCores: number;
+  gpu: string | false;
   loadModel(options: { modelPath: string; loadSignal: AbortSignal; gpuLayers: object }): Promise<LlamaModel>;
   createGrammar(options: { grammar: string }): Promise<object>;
 }
@@ -21,7 +22,11 @@ export interface LlamaModel {
   detokenize(tokens: readonly number[], specialTokens: boolean, lastTokens?: readonly number[]): string;
   isSpecialToken(token: number): boolean;
   isEogToken(token: number): boolean;
-  createContext(options: { contextSize: number; threads: number }): Promise<{ getSequence(options: object): Sequence }>;
+  createContext(options: {
+    contextSize: number;
+    threads: number;
+    flashAttention: "auto" | false;
+  }): Promise<{ getSequence(options: object): Sequence }>;
 }
 
 interface Vocabulary {
@@ -45,6 +50,11 @@ export interface Sequence {
     wanted: { probabilities: boolean },
     options: object,
   ): AsyncIterable<{ token: number; probabilities?: Map<number, number> }>;
+  /** Gives a result for each token that comes with options. */
+  controlledEvaluate(
+    tokens: (number | [number, object])[],
+  ): Promise<({ next: { token?: number | null } } | undefined)[]>;
+  eraseContextTokenRanges(ranges: { start: number; end: number }[]): Promise<void>;
   needsCheckpoints: boolean;
   takeCheckpoint(): Promise<void>;
   /** Only checkpoints of the same name push a named one out. The engine's own chat class keeps its system turn so. */

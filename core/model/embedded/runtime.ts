@@ -81,6 +81,11 @@ async function startEngine(home: string, io: ModelIO): Promise<{ engine: Engine;
 async function createSequence({ llama, model }: Loaded, window: number): Promise<Sequence> {
   // The engine's default is at least four threads, and threads without a core each slow it badly.
   const threads = Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
-  const context = await model.createContext({ contextSize: window, threads });
+  // On a processor, flash attention writes more slowly.
+  const context = await model.createContext({
+    contextSize: window,
+    threads,
+    flashAttention: llama.gpu ? "auto" : false,
+  });
   return context.getSequence({ checkpoints: { max: MAX_CHECKPOINTS } });
 }
