@@ -26,6 +26,8 @@ const SETTINGS = [
   // auth=("bob", "…")
   inTurn(/(?:auth|login|credentials?)["']? ?[=:]? ?\(\s{0,20}[^\s,()]{1,80},\s{0,20}(?=["'])/),
 ].map((way) => inTurn(way, VALUE));
+/** Each of those ways has one of these words in it. Most texts have none, and this tells so in one quick pass. */
+const MAY_HOLD_SETTING = /pass|secret|token|key|auth|login|credential/i;
 const LOGIN = /:\/\/[^\s/:@"']{0,100}:([^\s/"']{4,200})@[\w[]/g;
 /** A variable, a path, a mask, a version or a value that says what it stands for. */
 const PLACEHOLDER = /^[$%*/.~!<{[]|[{<]|^(.)\1*$|^[a-z_-]*pass(word|wd)?$|^\^?\d+\.\d+\.|^(your|example|change)/i;
@@ -36,7 +38,8 @@ const TYPE = /^(string|number|boolean|object|unknown|undefined|required|optional
 /** The passwords that a text's settings and URLs hold. They have no shape, so they are known by where they stand. */
 export function passwordsIn(text: string): string[] {
   const logins = [...text.matchAll(LOGIN)].map(([, password = ""]) => password);
-  const settings = SETTINGS.flatMap((setting) => [...text.matchAll(setting)]).flatMap(({ groups = {} }) => {
+  const matches = MAY_HOLD_SETTING.test(text) ? SETTINGS.flatMap((setting) => [...text.matchAll(setting)]) : [];
+  const settings = matches.flatMap(({ groups = {} }) => {
     const { name = "password", comma, sign, space, double, single, bare } = groups;
     const value = double ?? single ?? bare?.replace(/&\w+=.*/, "") ?? "";
     const isMixed = /\d/.test(value) && /\p{L}/u.test(value);
