@@ -35,7 +35,7 @@ describe("on a tslab kernel", { timeout: 180_000 }, () => {
       configure: /scripted on llama\.cpp.*Ready to build/s,
       skills: /✓ personal_website/,
       build: /^verified.*write_file.*check passed/s,
-      files: /8 files.*index\.html.*style\.css/s,
+      files: /9 files.*index\.html.*style\.css/s,
       file: /Ada Okafor/,
       preview: /sandboxed preview$/,
       shell: /\d+ style\.css/,
